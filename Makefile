@@ -1,0 +1,40 @@
+VERSION ?= 0.1.0
+GO_BUILD = CGO_ENABLED=0 go build -trimpath -buildvcs=false -ldflags '-s -w -X main.version=$(VERSION)'
+
+# Build tools are kept outside the checkout, each under its version.
+TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/onionctl
+GOLANGCI_LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
+
+# The makefiles included below add to these.
+TEST_PACKAGES = tor iproute2 g++
+LINT_PACKAGES = shellcheck
+
+.PHONY: build run test test-packages unit-test lint lint-packages
+
+build:
+	$(GO_BUILD) -o bin/onionctl ./cmd/onionctl
+
+run: build
+	@command -v tor >/dev/null || scripts/apt-install.sh tor
+	bin/onionctl apply -c examples/quickstart.yaml
+
+test: unit-test
+
+test-packages:
+	scripts/apt-install.sh $(TEST_PACKAGES)
+
+unit-test: test-packages
+	go test -timeout 25m ./...
+
+lint: lint-packages $(GOLANGCI_LINT)
+	go vet ./...
+	$(GOLANGCI_LINT) run ./...
+	git ls-files '*.sh' .ci/run | xargs shellcheck
+
+lint-packages:
+	scripts/apt-install.sh $(LINT_PACKAGES)
+
+$(GOLANGCI_LINT):
+	GOBIN=$(@D) go install github.com/golangci/golangci-lint/v2/cmd/golangci-lint@v2.15.0
+
+include $(wildcard cuda/*.mk search/internal/cpu/*.mk packaging/*.mk test/*.mk)
