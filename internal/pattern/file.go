@@ -1,0 +1,52 @@
+package pattern
+
+import (
+	"bufio"
+	"errors"
+	"fmt"
+	"io"
+	"strings"
+
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
+)
+
+const (
+	maxFileSize   = 64 << 20
+	maxFileErrors = 20
+)
+
+// ReadList reads one prefix a line, in UTF-8 or in UTF-16 with a byte order mark. It skips blank
+// lines and # comments. Its errors start with name and the line.
+func ReadList(r io.Reader, name string) ([]string, error) {
+	limited := &io.LimitedReader{R: r, N: maxFileSize + 1}
+	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	var list []string
+	var faults []error
+	line := 1
+	for ; len(faults) < maxFileErrors && lines.Scan(); line++ {
+		text, _, _ := strings.Cut(lines.Text(), "#")
+		if strings.TrimSpace(text) == "" {
+			continue
+		}
+		p, err := Parse(text)
+		if err != nil {
+			faults = append(faults, fmt.Errorf("%s:%d: %w", name, line, err))
+			continue
+		}
+		if list = append(list, p.text); len(list) > MaxPatterns {
+			return nil, fmt.Errorf("%s: %w", name, errTooMany)
+		}
+	}
+	switch {
+	case limited.N == 0:
+		return nil, fmt.Errorf("%s is larger than the limit of %d MiB", name, maxFileSize>>20)
+	case lines.Err() != nil:
+		return nil, fmt.Errorf("%s:%d: %w", name, line, lines.Err())
+	case len(faults) > 0:
+		return nil, errors.Join(faults...)
+	case len(list) == 0:
+		return nil, fmt.Errorf("%s holds no prefix", name)
+	}
+	return list, nil
+}

@@ -1,0 +1,71 @@
+package walk
+
+import (
+	"iter"
+	"math/big"
+	"slices"
+
+	"filippo.io/edwards25519/field"
+
+	"github.com/onionctl/onionctl/internal/pattern"
+)
+
+// FilterBits is how many of y's low bits the truncated filter sees.
+const FilterBits = pattern.HeadBits
+
+var (
+	prime      = new(big.Int).Sub(new(big.Int).Lsh(big.NewInt(1), 255), big.NewInt(19))
+	filterSize = big.NewInt(1 << FilterBits)
+	overFilter = new(big.Int).ModInverse(filterSize, prime)
+	over19     = uint32(new(big.Int).ModInverse(big.NewInt(19), filterSize).Uint64())
+)
+
+// D returns the curve's constant, −121665/121666.
+func D() *field.Element {
+	one := new(field.Element).One()
+	d := new(field.Element).Invert(new(field.Element).Mult32(one, 121666))
+	return d.Negate(d.Mult32(d, 121665))
+}
+
+// Entry holds the constants of one table point Q. For a centre P with u = y/(C − y²) and
+// v = x·(1 + d·y²)/(C − y²), the y of P ± Q is Alpha·u ± Beta·v.
+type Entry struct {
+	C, Alpha, Beta field.Element
+}
+
+// Table returns the entries for Q = (2j+1)·4B, j < pairs.
+func Table(pairs int) []Entry {
+	table := make([]Entry, pairs)
+	d, one := D(), new(field.Element).One()
+	q, gap := halfSteps(1), halfSteps(2)
+	for j := range table {
+		e := &table[j]
+		x, y := Affine(q)
+		e.C.Invert(e.C.Multiply(d, e.C.Square(x)))
+		e.Alpha.Multiply(y, e.Alpha.Subtract(&e.C, one))
+		e.Beta.Multiply(x, &e.C)
+		q.Add(q, gap)
+	}
+	return table
+}
+
+// Fraction returns the first bits binary digits of (k·2^shift / 2^FilterBits mod p) / p. Multiplied
+// by the limb of u that has weight 2^shift, and summed modulo 1, these give the filter value of k·u.
+func Fraction(k *field.Element, shift, bits uint) *big.Int {
+	bytes := k.Bytes()
+	slices.Reverse(bytes)
+	f := new(big.Int).SetBytes(bytes)
+	f.Mod(f.Lsh(f.Mul(f, overFilter), shift), prime)
+	return f.Div(f.Lsh(f, bits), prime)
+}
+
+// Targets yields, once each, the first FilterBits digits that the filter value of a matching key can have.
+func Targets(set *pattern.Set) iter.Seq[uint32] {
+	return func(yield func(uint32) bool) {
+		for head := range set.Heads() {
+			if !yield(head * over19 % (1 << FilterBits)) {
+				return
+			}
+		}
+	}
+}
