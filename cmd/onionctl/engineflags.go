@@ -1,0 +1,52 @@
+package main
+
+import (
+	"os"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/internal/pattern"
+	"github.com/onionctl/onionctl/internal/size"
+	"github.com/onionctl/onionctl/search"
+)
+
+// addEngineFlags adds the flags that choose local hardware, and returns the options that they fill.
+func addEngineFlags(cmd *cobra.Command, out *output) *search.Options {
+	options := &search.Options{Log: out.log, Progress: out.progress}
+	flags := cmd.Flags()
+	flags.StringVar(&options.Engine, "engine", "auto", "auto, cpu, cuda (never falls back), or none (workers only)")
+	flags.IntVar(&options.Threads, "threads", 0, "threads of the CPU engine (default: every core)")
+	flags.IntSliceVar(&options.Devices, "devices", nil, "GPUs to use, by number, as in 0,2 (default: all)")
+	flags.Var((*size.Bytes)(&options.GPUMemory), "gpu-memory", "the most memory to allocate on each GPU, as in 256MiB")
+	_ = cmd.RegisterFlagCompletionFunc("engine", // fails only for a missing flag
+		cobra.FixedCompletions([]string{"auto", "cpu", "cuda", "none"}, cobra.ShellCompDirectiveNoFileComp))
+	return options
+}
+
+// progress shows where a search stands.
+func (o *output) progress(p search.Progress) {
+	if p.Done {
+		o.console.EndStatus()
+		o.log.Info(p.String())
+		return
+	}
+	o.console.Status(p.String())
+}
+
+// withPatternFile returns the patterns of the command line and those of the file, if one is named.
+func withPatternFile(patterns []string, path string) ([]string, error) {
+	if path == "" {
+		return patterns, nil
+	}
+	file := os.Stdin
+	if path != "-" {
+		var err error
+		if file, err = os.Open(path); err != nil {
+			return nil, exit.With(exit.Usage, err)
+		}
+		defer file.Close()
+	}
+	listed, err := pattern.ReadList(file, path)
+	return append(patterns, listed...), exit.With(exit.Usage, err)
+}

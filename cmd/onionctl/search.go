@@ -1,0 +1,75 @@
+package main
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"path/filepath"
+
+	"github.com/spf13/cobra"
+
+	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/internal/keydir"
+	"github.com/onionctl/onionctl/internal/pattern"
+	"github.com/onionctl/onionctl/onion"
+	"github.com/onionctl/onionctl/search"
+)
+
+type writtenKey struct {
+	Address onion.Address `json:"address"`
+	Dir     string        `json:"dir"`
+}
+
+func searchCommand(out *output) *cobra.Command {
+	cmd := &cobra.Command{
+		Use:   "search [flags] PREFIX...",
+		Short: "Find keys whose addresses start with a prefix",
+		Long: "Find keys whose addresses start with any of the prefixes, write each to DIR/ADDRESS.onion/\n" +
+			"and print its address. In a prefix, ? is any character and [a-f2] is a class; quote those.",
+		Example: "  onionctl search -o keys blog\n  onionctl search -n 10 -f words.txt 'shop[2-7]'",
+	}
+	options := addEngineFlags(cmd, out)
+	count := cmd.Flags().IntP("count", "n", 1, "number of keys to find, in all")
+	parent := cmd.Flags().StringP("output", "o", ".", "write the key folders in this `DIR`")
+	file := cmd.Flags().StringP("file", "f", "", "read more prefixes from this `FILE`, one a line; - is standard input")
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", 0, "give up after this long, as in 90m, with exit status 75")
+
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
+		patterns, err := withPatternFile(args, *file)
+		if err != nil {
+			return err
+		}
+		if err := checkSearch(patterns, *count, *options); err != nil {
+			return exit.With(exit.Usage, err)
+		}
+		if err := keydir.PrepareParent(*parent); err != nil {
+			return err
+		}
+		result := struct {
+			Keys []writtenKey `json:"keys"`
+		}{[]writtenKey{}}
+		out.result(&result, func(io.Writer) {})
+		goals := []search.Goal{{Patterns: patterns, Count: *count}}
+		return search.Find(cmd.Context(), goals, *options, func(_ int, key *onion.SecretKey) error {
+			dir := filepath.Join(*parent, key.Address().String())
+			if err := keydir.Create(dir, key); err != nil {
+				return err
+			}
+			if out.json {
+				result.Keys = append(result.Keys, writtenKey{key.Address(), dir})
+			}
+			out.result(&result, func(w io.Writer) { fmt.Fprintln(w, key.Address()) })
+			return nil
+		})
+	}
+	return cmd
+}
+
+// checkSearch refuses bad usage before the output folder is made.
+func checkSearch(patterns []string, count int, options search.Options) error {
+	_, err := pattern.Compile(patterns...)
+	if count < 1 {
+		err = errors.Join(err, fmt.Errorf("-n must be at least 1, not %d", count))
+	}
+	return errors.Join(err, options.Check())
+}

@@ -1,0 +1,73 @@
+package search
+
+import (
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"math/big"
+	"slices"
+
+	"filippo.io/edwards25519"
+
+	"github.com/onionctl/onionctl/internal/pattern"
+	"github.com/onionctl/onionctl/internal/secret"
+	"github.com/onionctl/onionctl/internal/walk"
+	"github.com/onionctl/onionctl/onion"
+)
+
+// secretBase is a clamped scalar a and its public point a·B. It yields at most one key: two keys
+// from one base could be linked, and either would give the other away.
+type secretBase struct {
+	memory *secret.Buffer
+	point  *edwards25519.Point
+}
+
+func newSecretBase() *secretBase {
+	b := &secretBase{memory: secret.New()}
+	a := b.scalar()
+	_, _ = rand.Read(a) // never fails
+	a[0] &= 0xf8
+	a[31] = a[31]&0x3f | 0x40
+	reduced, _ := edwards25519.NewScalar().SetBytesWithClamping(a) // fails on the length alone
+	defer reduced.Set(edwards25519.NewScalar())
+	b.point = new(edwards25519.Point).ScalarBaseMult(reduced)
+	return b
+}
+
+func (b *secretBase) scalar() []byte { return b.memory.Bytes()[:32] }
+
+func (b *secretBase) wipe() { b.memory.Wipe() }
+
+// checkHit re-derives a reported hit from the public point alone.
+func checkHit(point *edwards25519.Point, offset *big.Int, set *pattern.Set) (onion.Address, error) {
+	if offset.Sign() < 0 || offset.BitLen() > walk.MaxOffsetBits {
+		return onion.Address{}, fmt.Errorf("reported an offset outside 0 to 2^%d", walk.MaxOffsetBits)
+	}
+	key := walk.KeyAt(point, offset)
+	if !set.Match(&key) {
+		return onion.Address{}, fmt.Errorf("reported offset %d, whose address matches no prefix", offset)
+	}
+	return key, nil
+}
+
+// finish turns the base into the key a + 8·offset, which must have the address that checkHit gave.
+// The base is wiped either way.
+func (b *secretBase) finish(offset *big.Int, want onion.Address) (*onion.SecretKey, error) {
+	defer b.wipe()
+	steps := new(big.Int).Lsh(offset, 3).FillBytes(make([]byte, 32))
+	slices.Reverse(steps)
+	a, carry := b.scalar(), uint(0)
+	for i := range a {
+		carry += uint(a[i]) + uint(steps[i])
+		a[i], carry = byte(carry), carry>>8
+	}
+	key, err := onion.NewSecretKey(a)
+	if err != nil {
+		return nil, err
+	}
+	if key.Address() != want {
+		key.Wipe()
+		return nil, errors.New("the secret key does not give the address that was found; suspect this machine's memory")
+	}
+	return key, nil
+}

@@ -1,0 +1,73 @@
+package search
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"log/slog"
+	"sync"
+
+	"github.com/onionctl/onionctl/internal/walk"
+)
+
+// crew is everything that searches: local engines and workers.
+type crew struct {
+	name    string // of the local engines
+	engines []walk.Engine
+	members []member
+	log     *slog.Logger
+}
+
+// member searches until its context ends, and then returns nil.
+type member func(context.Context, walk.Ledger) error
+
+// hire opens and tests the engines. With readOnly it leaves no trace, not even in the driver's cache.
+func hire(options Options, readOnly bool) (*crew, error) {
+	if err := options.Check(); err != nil {
+		return nil, err
+	}
+	c := &crew{log: options.logger()}
+	var err error
+	if c.engines, err = openEngines(options, readOnly); err != nil {
+		return nil, err
+	}
+	c.name = describe(c.engines)
+	for _, engine := range c.engines {
+		c.members = append(c.members, func(ctx context.Context, ledger walk.Ledger) error {
+			if err := walk.Run(ctx, engine, ledger); err != nil {
+				return fmt.Errorf("%s: %w", engine.Name(), err)
+			}
+			return nil
+		})
+	}
+	return c, nil
+}
+
+func (c *crew) close() { closeEngines(c.engines) }
+
+// run returns nil when ctx ends, or every member's error when none is left. The observer runs
+// beside the members and has ended by then.
+func (c *crew) run(ctx context.Context, ledger walk.Ledger, observer func(context.Context)) error {
+	observing, stopObserver := context.WithCancel(ctx)
+	var observers sync.WaitGroup
+	observers.Go(func() { observer(observing) })
+	defer observers.Wait()
+	defer stopObserver()
+
+	results := make(chan error)
+	for _, m := range c.members {
+		go func() { results <- m(ctx, ledger) }()
+	}
+	var faults []error
+	for left := len(c.members) - 1; left >= 0; left-- {
+		if err := <-results; err != nil {
+			if faults = append(faults, err); left > 0 && ctx.Err() == nil {
+				c.log.Warn(fmt.Sprintf("%v; the search goes on without it", err))
+			}
+		}
+	}
+	if len(faults) < len(c.members) {
+		return nil
+	}
+	return fmt.Errorf("nothing is left to search with: %w", errors.Join(faults...))
+}
