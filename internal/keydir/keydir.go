@@ -1,15 +1,13 @@
-// Package keydir reads and writes key folders that belong to the calling user, in Tor's layout.
+// Package keydir reads and writes key folders in Tor's layout.
 package keydir
 
 import (
 	"errors"
 	"fmt"
-	"io"
-	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
 
+	"github.com/onionctl/onionctl/internal/durable"
 	"github.com/onionctl/onionctl/onion"
 )
 
@@ -30,58 +28,42 @@ func Load(path string) (*onion.SecretKey, error) {
 	return key, nil
 }
 
-// Create writes Tor's three files in a new folder, whole or not at all, and durably.
-// It never replaces a folder that holds anything.
-func Create(dir string, key *onion.SecretKey) error {
-	parent := filepath.Dir(dir)
-	staged, err := os.MkdirTemp(parent, "."+filepath.Base(dir)+".*")
+// Create writes Tor's three files in a new folder, whole or not at all, and durably, with any
+// further files. It never replaces a folder that holds anything.
+func Create(dir string, key *onion.SecretKey, further ...File) error {
+	parent, err := durable.MakeDirs(filepath.Dir(dir))
 	if err != nil {
 		return err
 	}
-	if err := fill(staged, key); err != nil {
-		return errors.Join(err, os.RemoveAll(staged))
-	}
-	if err := os.Rename(staged, dir); err != nil {
-		return errors.Join(err, os.RemoveAll(staged))
-	}
-	return SyncDir(parent)
+	defer parent.Close()
+	files := append(Pair(key), File{onion.HostnameFile, durable.Bytes([]byte(key.Address().String() + "\n"))})
+	return durable.CreateDir(parent, filepath.Base(dir), durable.Access{Mode: 0o700}, func(staged *os.Root) error {
+		return Fill(staged, nil, append(files, further...))
+	})
 }
 
-func fill(dir string, key *onion.SecretKey) error {
-	bytesOf := func(content []byte) func(io.Writer) error {
-		return func(w io.Writer) error {
-			_, err := w.Write(content)
+// File is a file of a key folder.
+type File struct {
+	Name    string
+	Content durable.Content
+}
+
+// Pair returns the public and the secret key file.
+func Pair(key *onion.SecretKey) []File {
+	return []File{
+		{onion.PublicKeyFile, durable.Bytes(key.Address().PublicFile())},
+		{onion.SecretKeyFile, key.WriteSecretFile},
+	}
+}
+
+// Fill writes files into a staged folder, for their owner alone; a nil owner is the caller.
+func Fill(staged *os.Root, owner *durable.Owner, files []File) error {
+	for _, file := range files {
+		if err := durable.WriteNew(staged, file.Name, durable.Access{Mode: 0o600, Owner: owner}, file.Content); err != nil {
 			return err
 		}
 	}
-	return errors.Join(
-		os.Chmod(dir, 0o700), // whatever the umask
-		writeNew(filepath.Join(dir, onion.PublicKeyFile), bytesOf(key.Address().PublicFile())),
-		writeNew(filepath.Join(dir, onion.SecretKeyFile), key.WriteSecretFile),
-		writeNew(filepath.Join(dir, onion.HostnameFile), bytesOf([]byte(key.Address().String()+"\n"))),
-		SyncDir(dir),
-	)
-}
-
-func writeNew(path string, write func(io.Writer) error) error {
-	const mode fs.FileMode = 0o600
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return err
-	}
-	return errors.Join(file.Chmod(mode), write(file), file.Sync(), file.Close())
-}
-
-// SyncDir makes a folder's entries durable.
-func SyncDir(path string) error {
-	if runtime.GOOS == "windows" {
-		return nil // it has no such call
-	}
-	dir, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return errors.Join(dir.Sync(), dir.Close())
+	return nil
 }
 
 // PrepareParent makes the folder that key folders will go in, and proves that one can be made
