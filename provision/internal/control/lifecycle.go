@@ -1,0 +1,52 @@
+package control
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"strings"
+)
+
+// Reload has Tor read its configuration again, and waits as AwaitReload does.
+func (c *Conn) Reload(ctx context.Context) error {
+	w, err := c.Watch(ctx)
+	if err != nil {
+		return err
+	}
+	defer w.Close()
+	// If Tor dies before it answers, the watcher has its last words.
+	if _, err := c.request(ctx, "SIGNAL", "RELOAD"); err != nil && !errors.Is(err, ErrClosed) {
+		return err
+	}
+	return w.AwaitReload(ctx)
+}
+
+// AwaitReload waits, within the timeout, until Tor has come through one more
+// reload, whoever asked for it. If Tor exits instead, the error is ErrClosed
+// and quotes Tor's reasons. Success does not say what Tor loaded: ask Services.
+func (w *Watcher) AwaitReload(ctx context.Context) error {
+	ctx, cancel := w.conn.target.withTimeout(ctx)
+	defer cancel()
+	err := w.await(ctx, func() bool {
+		if w.reloads == 0 {
+			return false
+		}
+		w.reloads--
+		return true
+	})
+	if err == nil {
+		return nil
+	}
+	if log := w.Log(); len(log) > 0 {
+		err = fmt.Errorf("%w; Tor said:\n  %s", err, strings.Join(log, "\n  "))
+	}
+	return w.conn.target.errorf("reloading: %w", err)
+}
+
+// TakeOwnership makes Tor exit when this connection closes, even if we are
+// killed. A request that times out or is cancelled closes it too, so use the
+// connection for nothing else.
+func (c *Conn) TakeOwnership(ctx context.Context) error {
+	_, err := c.request(ctx, "TAKEOWNERSHIP")
+	return err
+}
