@@ -3,15 +3,12 @@ package search
 import (
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"math/big"
 	"slices"
 
 	"filippo.io/edwards25519"
 
-	"github.com/onionctl/onionctl/internal/pattern"
 	"github.com/onionctl/onionctl/internal/secret"
-	"github.com/onionctl/onionctl/internal/walk"
 	"github.com/onionctl/onionctl/onion"
 )
 
@@ -38,19 +35,7 @@ func (b *secretBase) scalar() []byte { return b.memory.Bytes()[:32] }
 
 func (b *secretBase) wipe() { b.memory.Wipe() }
 
-// checkHit re-derives a reported hit from the public point alone.
-func checkHit(point *edwards25519.Point, offset *big.Int, set *pattern.Set) (onion.Address, error) {
-	if offset.Sign() < 0 || offset.BitLen() > walk.MaxOffsetBits {
-		return onion.Address{}, fmt.Errorf("reported an offset outside 0 to 2^%d", walk.MaxOffsetBits)
-	}
-	key := walk.KeyAt(point, offset)
-	if !set.Match(&key) {
-		return onion.Address{}, fmt.Errorf("reported offset %d, whose address matches no prefix", offset)
-	}
-	return key, nil
-}
-
-// finish turns the base into the key a + 8·offset, which must have the address that checkHit gave.
+// finish turns the base into the key a + 8·offset, which must have the address that remote.CheckHit gave.
 // The base is wiped either way.
 func (b *secretBase) finish(offset *big.Int, want onion.Address) (*onion.SecretKey, error) {
 	defer b.wipe()

@@ -2,16 +2,10 @@ package search
 
 import (
 	"context"
-	"fmt"
-	"math/big"
-	"sync"
 	"time"
-
-	"filippo.io/edwards25519"
 
 	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/internal/pattern"
-	"github.com/onionctl/onionctl/internal/walk"
 )
 
 const estimateTime = 300 * time.Millisecond
@@ -28,6 +22,7 @@ type Measurement struct {
 }
 
 // Bench searches for the patterns for a while, as Find would, but from bases whose secret nobody keeps.
+// The time that workers take to start is left out.
 func Bench(ctx context.Context, patterns []string, duration time.Duration, options Options) (Measurement, error) {
 	set, err := pattern.Compile(patterns...)
 	if err != nil {
@@ -66,7 +61,11 @@ func measure(ctx context.Context, set *pattern.Set, duration time.Duration, opti
 	running, stop := context.WithCancel(ctx)
 	defer stop()
 	ledger := &benchLedger{set: set, duration: duration, stop: stop}
-	began := time.Now()
+	if len(options.Workers) == 0 {
+		ledger.began = time.Now()
+	} else {
+		ledger.awaitAll(crew.members)
+	}
 	if err := crew.run(running, ledger, func(context.Context) {}); err != nil {
 		return Measurement{}, err
 	}
@@ -74,60 +73,7 @@ func measure(ctx context.Context, set *pattern.Set, duration time.Duration, opti
 		return Measurement{}, context.Cause(ctx)
 	}
 	m := Measurement{Engine: crew.name, Patterns: len(set.Texts()), Hits: ledger.hits, Keys: ledger.keys}
-	m.Seconds = ledger.lastCount.Sub(began).Seconds()
+	m.Seconds = ledger.lastCount.Sub(ledger.began).Seconds()
 	m.KeysPerSecond, m.ExpectedHits = float64(m.Keys)/m.Seconds, float64(m.Keys)*set.Chance()
 	return m, nil
-}
-
-// benchLedger counts every hit, and stops the run once its duration has passed since the first count.
-type benchLedger struct {
-	set      *pattern.Set
-	duration time.Duration
-	stop     func()
-
-	mutex     sync.Mutex
-	keys      uint64
-	hits      int
-	lastCount time.Time
-}
-
-func (l *benchLedger) Patterns() *pattern.Set { return l.set }
-func (l *benchLedger) Lease() walk.Base       { return benchLease{l, walk.RandomPoint()} }
-
-func (l *benchLedger) Count(keys uint64) {
-	if keys == 0 {
-		return
-	}
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	if l.keys == 0 {
-		time.AfterFunc(l.duration, l.stop)
-	}
-	l.keys, l.lastCount = l.keys+keys, time.Now()
-}
-
-type benchLease struct {
-	ledger *benchLedger
-	point  *edwards25519.Point
-}
-
-func (b benchLease) Point() *edwards25519.Point { return b.point }
-
-// Settle need only compare one base's hits with each other: random bases never meet.
-func (b benchLease) Settle(offsets ...*big.Int) error {
-	distinct := map[[32]byte]bool{}
-	for _, offset := range offsets {
-		address, err := checkHit(b.point, offset, b.ledger.set)
-		if err != nil {
-			return err
-		}
-		if distinct[address] {
-			return fmt.Errorf("reported offset %d twice", offset)
-		}
-		distinct[address] = true
-	}
-	b.ledger.mutex.Lock()
-	defer b.ledger.mutex.Unlock()
-	b.ledger.hits += len(distinct)
-	return nil
 }

@@ -5,14 +5,17 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
+	"strings"
 	"sync"
 
+	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/internal/walk"
+	"github.com/onionctl/onionctl/search/internal/remote"
 )
 
 // crew is everything that searches: local engines and workers.
 type crew struct {
-	name    string // of the local engines
+	name    string
 	engines []walk.Engine
 	members []member
 	log     *slog.Logger
@@ -21,26 +24,48 @@ type crew struct {
 // member searches until its context ends, and then returns nil.
 type member func(context.Context, walk.Ledger) error
 
-// hire opens and tests the engines. With readOnly it leaves no trace, not even in the driver's cache.
+// hire opens and tests the engines; workers start with run. With readOnly it leaves no trace, not even in the driver's cache.
 func hire(options Options, readOnly bool) (*crew, error) {
 	if err := options.Check(); err != nil {
 		return nil, err
 	}
 	c := &crew{log: options.logger()}
-	var err error
+	team, err := remote.NewTeam(options.Workers, options.WorkerUser, options.WorkerWait, c.log)
+	if err != nil {
+		return nil, exit.With(exit.Usage, err)
+	}
 	if c.engines, err = openEngines(options, readOnly); err != nil {
 		return nil, err
 	}
-	c.name = describe(c.engines)
+	c.name = describeCrew(c.engines, len(options.Workers))
 	for _, engine := range c.engines {
 		c.members = append(c.members, func(ctx context.Context, ledger walk.Ledger) error {
+			team.Searching.Add(1)
+			defer team.Searching.Add(-1)
 			if err := walk.Run(ctx, engine, ledger); err != nil {
 				return fmt.Errorf("%s: %w", engine.Name(), err)
 			}
 			return nil
 		})
 	}
+	for i := range options.Workers {
+		c.members = append(c.members, func(ctx context.Context, ledger walk.Ledger) error { return team.Run(ctx, i, ledger) })
+	}
 	return c, nil
+}
+
+// describeCrew names the local engines and counts the workers.
+func describeCrew(engines []walk.Engine, workers int) string {
+	var parts []string
+	if len(engines) > 0 {
+		parts = append(parts, describe(engines))
+	}
+	if workers == 1 {
+		parts = append(parts, "1 worker")
+	} else if workers > 1 {
+		parts = append(parts, fmt.Sprintf("%d workers", workers))
+	}
+	return strings.Join(parts, " and ")
 }
 
 func (c *crew) close() { closeEngines(c.engines) }

@@ -11,6 +11,7 @@ import (
 	"github.com/onionctl/onionctl/internal/pattern"
 	"github.com/onionctl/onionctl/internal/walk"
 	"github.com/onionctl/onionctl/onion"
+	"github.com/onionctl/onionctl/search/internal/remote"
 )
 
 // foundBacklog is how many keys may wait to be saved before the engines have to.
@@ -91,7 +92,7 @@ func (k keyLease) Settle(offsets ...*big.Int) error {
 	defer k.base.wipe()
 	for _, offset := range offsets {
 		// Against every goal, met or not: a hit that comes too late is no fault.
-		address, err := checkHit(k.base.point, offset, k.ledger.wishes.all)
+		address, err := remote.CheckHit(k.base.point, offset, k.ledger.wishes.all)
 		if err != nil {
 			return err
 		}

@@ -8,18 +8,20 @@ import (
 	"time"
 
 	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/search/internal/remote"
 )
 
 const maxThreads = 4096
 
 // Options choose the hardware and say where to report. The zero value searches silently on the best local engine.
 type Options struct {
-	Engine     string   // auto (the default), cpu, cuda, or none to leave the search to the workers
-	Threads    int      // of the CPU engine; 0 is one for each core
-	Devices    []int    // CUDA devices by number; nil is all
-	GPUMemory  uint64   // the most bytes to allocate on each GPU; 0 leaves it to the engine
-	Workers    []string // commands that start a worker
-	WorkerUser string   // to run them as
+	Engine     string        // auto (the default), cpu, cuda, or none to leave the search to the workers
+	Threads    int           // of the CPU engine; 0 is one for each core
+	Devices    []int         // CUDA devices by number; nil is all
+	GPUMemory  uint64        // the most bytes to allocate on each GPU; 0 leaves it to the engine
+	Workers    []string      // commands that start a worker
+	WorkerUser string        // to run them as
+	WorkerWait time.Duration // for a worker to start while nothing else searches; 0 is two minutes
 	Timeout    time.Duration
 	Log        *slog.Logger
 	Progress   func(Progress) // called a few times a second, and once more with Done set
@@ -47,5 +49,9 @@ func (o Options) Check() error {
 	if o.Timeout < 0 {
 		faults = append(faults, fmt.Errorf("the timeout %s is below zero", o.Timeout))
 	}
+	if o.WorkerWait < 0 {
+		faults = append(faults, fmt.Errorf("the wait for workers, %s, is below zero", o.WorkerWait))
+	}
+	faults = append(faults, remote.CheckCommands(o.Workers))
 	return exit.With(exit.Usage, errors.Join(faults...))
 }

@@ -52,7 +52,7 @@ func forecast(rate float64, found int, needs []odds) Progress {
 }
 
 // watch returns the observer that reports a search's progress and warns of a long one.
-func watch(ledger *keyLedger, options Options) func(context.Context) {
+func watch(ledger interface{ standing() (uint64, int, []odds) }, options Options) func(context.Context) {
 	type sample struct {
 		at    time.Time
 		tried uint64

@@ -24,6 +24,7 @@ func benchCommand(out *output) *cobra.Command {
 			"on the host; their number should be close to the expected one.",
 	}
 	options := addEngineFlags(cmd, out)
+	addWorkerFlags(cmd, options)
 	duration := cmd.Flags().Duration("duration", 10*time.Second, "how long to search")
 	file := cmd.Flags().StringP("file", "f", "", "read prefixes from this `FILE`, one a line; - is standard input")
 

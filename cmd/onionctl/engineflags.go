@@ -24,6 +24,14 @@ func addEngineFlags(cmd *cobra.Command, out *output) *search.Options {
 	return options
 }
 
+// addWorkerFlags adds the flags that bring in other machines.
+func addWorkerFlags(cmd *cobra.Command, options *search.Options) {
+	flags := cmd.Flags()
+	flags.StringArrayVar(&options.Workers, "worker", nil, "also search through this `COMMAND`, as in 'ssh gpu1 onionctl worker'; repeatable")
+	flags.StringVar(&options.WorkerUser, "worker-user", "", "run the worker commands as this `USER`")
+	flags.DurationVar(&options.WorkerWait, "worker-wait", 0, "how long a worker may take to start while nothing else searches (default 2m)")
+}
+
 // progress shows where a search stands.
 func (o *output) progress(p search.Progress) {
 	if p.Done {

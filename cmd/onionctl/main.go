@@ -55,6 +55,7 @@ func rootCommand(out *output) *cobra.Command {
 	root.AddCommand(
 		searchCommand(out),
 		benchCommand(out),
+		workerCommand(out),
 		verifyCommand(out),
 		versionCommand(out),
 	)

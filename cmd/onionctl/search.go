@@ -29,6 +29,7 @@ func searchCommand(out *output) *cobra.Command {
 		Example: "  onionctl search -o keys blog\n  onionctl search -n 10 -f words.txt 'shop[2-7]'",
 	}
 	options := addEngineFlags(cmd, out)
+	addWorkerFlags(cmd, options)
 	count := cmd.Flags().IntP("count", "n", 1, "number of keys to find, in all")
 	parent := cmd.Flags().StringP("output", "o", ".", "write the key folders in this `DIR`")
 	file := cmd.Flags().StringP("file", "f", "", "read more prefixes from this `FILE`, one a line; - is standard input")
