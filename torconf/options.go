@@ -15,29 +15,29 @@ const (
 type knownOption struct {
 	name string
 	// shortest is the shortest abbreviation that Tor reads as this option: it
-	// takes the first match in a table of its own.
+	// takes the first match among all its options, sorted by name.
 	shortest string
 	// list names the list that the option adds to. Without one, the last value wins.
 	list string
 }
 
 var knownOptions = []knownOption{
-	{"ClientOnionAuthDir", "ClientOni", ""},
+	{"ClientOnionAuthDir", "ClientO", ""},
 	{"ControlPort", "ControlP", "ControlPort"},
-	{"__ControlPort", "__ControlP", "ControlPort"},
+	{"__ControlPort", "__C", "ControlPort"},
 	{"ControlPortWriteToFile", "ControlPortW", ""},
 	{"ControlSocket", "ControlS", "ControlSocket"},
 	{"ControlSocketsGroupWritable", "ControlSockets", ""},
 	{"CookieAuthentication", "Coo", ""},
-	{"CookieAuthFile", "CookieAuthFile", ""},
-	{"CookieAuthFileGroupReadable", "CookieAuthF", ""},
+	{"CookieAuthFile", "CookieAuthF", ""},
+	{"CookieAuthFileGroupReadable", "CookieAuthFileG", ""},
 	{"DataDirectory", "D", ""},
-	{"DisableNetwork", "Di", ""},
+	{"DisableNetwork", "DisableN", ""},
 	{"HashedControlPassword", "Has", "HashedControlPassword"},
-	{"HiddenServiceAuthorizeClient", "HiddenS", ""},
-	{"HiddenServiceNonAnonymousMode", "HiddenServiceNo", ""},
-	{"HiddenServiceSingleHopMode", "HiddenServiceSi", ""},
-	{"HiddenServiceStatistics", "HiddenServiceS", ""},
+	{"HiddenServiceAuthorizeClient", "HiddenServiceAu", ""},
+	{"HiddenServiceNonAnonymousMode", "HiddenServiceN", ""},
+	{"HiddenServiceSingleHopMode", "HiddenServiceS", ""},
+	{"HiddenServiceStatistics", "HiddenServiceSt", ""},
 	{"Log", "Lo", "Log"},
 	{"PidFile", "Pi", ""},
 	{"RunAsDaemon", "Ru", ""},
@@ -49,40 +49,35 @@ var knownOptions = []knownOption{
 
 	{dirOption, "HiddenServiceD", serviceList},
 	{portOption, "HiddenServiceP", serviceList},
-	{"HiddenServiceAllowUnknownPorts", "HiddenServiceAl", serviceList},
+	{"HiddenServiceAllowUnknownPorts", "Hi", serviceList},
 	{"HiddenServiceDirGroupReadable", "HiddenServiceDirG", serviceList},
-	{"HiddenServiceEnableIntroDoSBurstPerSec", "HiddenServiceEnableIntroDoSB", serviceList},
-	{"HiddenServiceEnableIntroDoSDefense", "HiddenServiceEn", serviceList},
+	{"HiddenServiceEnableIntroDoSBurstPerSec", "HiddenServiceE", serviceList},
+	{"HiddenServiceEnableIntroDoSDefense", "HiddenServiceEnableIntroDoSD", serviceList},
 	{"HiddenServiceEnableIntroDoSRatePerSec", "HiddenServiceEnableIntroDoSR", serviceList},
 	{"HiddenServiceExportCircuitID", "HiddenServiceEx", serviceList},
 	{"HiddenServiceMaxStreams", "HiddenServiceM", serviceList},
 	{"HiddenServiceMaxStreamsCloseCircuit", "HiddenServiceMaxStreamsC", serviceList},
 	{"HiddenServiceNumIntroductionPoints", "HiddenServiceNu", serviceList},
-	{"HiddenServiceOnionBalanceInstance", "HiddenServiceOn", serviceList},
-	{serviceList, "HiddenServiceO", serviceList},
+	{"HiddenServiceOnionBalanceInstance", "HiddenServiceO", serviceList},
+	{serviceList, "HiddenServiceOp", serviceList},
 	{"HiddenServicePoWDefensesEnabled", "HiddenServicePoW", serviceList},
-	{"HiddenServicePoWQueueBurst", "HiddenServicePoWQueueB", serviceList},
-	{"HiddenServicePoWQueueRate", "HiddenServicePoWQ", serviceList},
+	{"HiddenServicePoWQueueBurst", "HiddenServicePoWQ", serviceList},
+	{"HiddenServicePoWQueueRate", "HiddenServicePoWQueueR", serviceList},
 	{"HiddenServiceVersion", "HiddenServiceV", serviceList},
 }
 
 // lookup returns the option that Tor reads key as.
 func lookup(key string) knownOption {
-	found := knownOption{name: key}
 	for _, option := range knownOptions {
-		if !hasPrefixFold(option.name, key) || len(key) < len(option.shortest) {
-			continue
-		}
-		if len(key) == len(option.name) {
+		if len(key) >= len(option.shortest) && hasPrefixFold(option.name, key) {
 			return option
 		}
-		found = option
 	}
 	// A later Tor's new service options must bind to their service too.
-	if found.shortest == "" && hasPrefixFold(key, "HiddenService") {
-		found.list = serviceList
+	if hasPrefixFold(key, "HiddenService") {
+		return knownOption{name: key, list: serviceList}
 	}
-	return found
+	return knownOption{name: key}
 }
 
 // slot names the place where Tor stores the option.

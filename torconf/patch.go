@@ -3,6 +3,7 @@ package torconf
 import (
 	"errors"
 	"io/fs"
+	"path"
 	"slices"
 )
 
@@ -41,12 +42,9 @@ func (c *Config) Patch(want Block) (*Patch, error) {
 	if err != nil {
 		return nil, err
 	}
-	after, err := c.with(edits)
-	if err == nil {
-		err = c.prove(after, want)
-	}
+	after, err := c.prove(edits, want)
 	if err != nil {
-		return nil, c.relocate(err, edits)
+		return nil, err
 	}
 	return &Patch{Edits: c.order(edits), After: after, Warnings: c.sideEffects(after, want)}, nil
 }
@@ -83,13 +81,18 @@ func (c *Config) edits(want Block) ([]Edit, error) {
 }
 
 // includeFile returns our own file, which Tor may not read yet.
-func (c *Config) includeFile(path string) (f *file, missing bool, err error) {
-	if f := c.byPath[c.src.resolve(path)]; f != nil {
+func (c *Config) includeFile(name string) (f *file, missing bool, err error) {
+	resolved := c.src.resolve(name)
+	// Whoever may write in its folder could otherwise choose which file we rewrite.
+	if resolved != join(c.src.resolve(path.Dir(name)), path.Base(name)) {
+		return nil, false, Position{File: name}.errorf("the include file is a symbolic link; name the file itself")
+	}
+	if f := c.byPath[resolved]; f != nil {
 		return f, false, nil
 	}
-	f, err = readFile(c.src.FS, path)
+	f, err = readFile(c.src.FS, name)
 	if errors.Is(err, fs.ErrNotExist) {
-		return parseFile(path, ""), true, nil
+		return parseFile(name, ""), true, nil
 	}
 	return f, false, err
 }
@@ -133,39 +136,4 @@ func (c *Config) order(pending []Edit) []Edit {
 		pending = slices.Delete(pending, next, next+1)
 	}
 	return append(done, pending...)
-}
-
-// relocate turns the position of an error in a patched file into that of the
-// same line on disk, which is the one that the reader can open.
-func (c *Config) relocate(err error, edits []Edit) error {
-	placed, ok := errors.AsType[*Error](err)
-	if !ok {
-		return err
-	}
-	for _, edit := range edits {
-		if edit.Path == c.src.resolve(placed.Pos.File) {
-			placed.Pos.Line = c.lineBefore(edit, placed.Pos.Line)
-		}
-	}
-	return placed
-}
-
-// lineBefore maps a line of edit.New to edit.Old. It gives 0 for a line that the edit adds.
-func (c *Config) lineBefore(edit Edit, line int) int {
-	old, patched := c.byPath[edit.Path], parseFile(edit.Path, string(edit.New))
-	if old == nil {
-		old = parseFile(edit.Path, string(edit.Old))
-	}
-	dropped := c.ourLines(old)
-	kept := slices.DeleteFunc(slices.Clone(old.entries), func(e entry) bool { return dropped[e.first] })
-	for _, e := range patched.entries {
-		if patched.inBlock(e.first) || len(kept) == 0 {
-			continue
-		}
-		if e.first == line {
-			return kept[0].first
-		}
-		kept = kept[1:]
-	}
-	return 0
 }

@@ -1,21 +1,22 @@
 package torconf
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 )
 
-// prove checks, on the patched configuration, that our services are exactly
-// as wanted and that all others are as they were. Its errors hold positions in
-// the patched files.
-func (c *Config) prove(after *Config, want Block) error {
-	if err := after.checkSound(); err != nil {
-		return err
+// prove reads the configuration as it is after edits, and checks that our
+// services are exactly as wanted and that all others are as they were.
+func (c *Config) prove(edits []Edit, want Block) (*Config, error) {
+	after, err := c.with(edits)
+	if err == nil {
+		err = cmp.Or(after.checkSound(), after.checkOurs(want), c.checkOthers(after))
 	}
-	if err := after.checkOurs(want); err != nil {
-		return err
+	if err != nil {
+		return nil, c.relocate(err, edits)
 	}
-	return c.checkOthers(after)
+	return after, c.checkNoneLost(after)
 }
 
 // checkSound finds the faults of structure that stop Tor.
@@ -100,7 +101,6 @@ func (c *Config) checkOthers(after *Config) error {
 			continue
 		}
 		old, existed := before[service.Dir]
-		delete(before, service.Dir)
 		if !existed && c.hides(service) {
 			continue
 		}
@@ -113,9 +113,17 @@ func (c *Config) checkOthers(after *Config) error {
 			return service.Pos.errorf("the service in %s would lose its %s to onionctl's block; keep the service's lines together", service.Dir, old.lines[len(service.lines)].option.name)
 		}
 	}
+	return nil
+}
+
+func (c *Config) checkNoneLost(after *Config) error {
+	kept := map[string]bool{}
+	for _, service := range after.others() {
+		kept[service.Dir] = true
+	}
 	for _, service := range c.others() {
-		if _, lost := before[service.Dir]; lost {
-			return Position{File: service.Pos.File}.errorf(`Tor would lose the service in %s (line %d), which is not onionctl's; include its file outside onionctl's block or, if it is in the defaults, start torrc's first service with "+"`, service.Dir, service.Pos.Line)
+		if !kept[service.Dir] {
+			return service.Pos.errorf(`Tor would lose the service in %s, which is not onionctl's; include its file outside onionctl's block or, if it is in the defaults, start torrc's first service with "+"`, service.Dir)
 		}
 	}
 	return nil
