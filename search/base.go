@@ -25,10 +25,22 @@ func newSecretBase() *secretBase {
 	_, _ = rand.Read(a) // never fails
 	a[0] &= 0xf8
 	a[31] = a[31]&0x3f | 0x40
-	reduced, _ := edwards25519.NewScalar().SetBytesWithClamping(a) // fails on the length alone
+	b.derivePoint()
+	return b
+}
+
+// restoreSecretBase copies the scalar of a base that was kept on disk.
+func restoreSecretBase(scalar []byte) *secretBase {
+	b := &secretBase{memory: secret.New()}
+	copy(b.scalar(), scalar)
+	b.derivePoint()
+	return b
+}
+
+func (b *secretBase) derivePoint() {
+	reduced, _ := edwards25519.NewScalar().SetBytesWithClamping(b.scalar()) // fails on the length alone
 	defer reduced.Set(edwards25519.NewScalar())
 	b.point = new(edwards25519.Point).ScalarBaseMult(reduced)
-	return b
 }
 
 func (b *secretBase) scalar() []byte { return b.memory.Bytes()[:32] }

@@ -29,7 +29,7 @@ func benchCommand(out *output) *cobra.Command {
 	file := cmd.Flags().StringP("file", "f", "", "read prefixes from this `FILE`, one a line; - is standard input")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		patterns, err := withPatternFile(args, *file)
+		patterns, err := withPatternFile(cmd.Context(), args, *file)
 		if err != nil {
 			return err
 		}

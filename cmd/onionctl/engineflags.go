@@ -1,7 +1,7 @@
 package main
 
 import (
-	"os"
+	"context"
 
 	"github.com/spf13/cobra"
 
@@ -43,18 +43,15 @@ func (o *output) progress(p search.Progress) {
 }
 
 // withPatternFile returns the patterns of the command line and those of the file, if one is named.
-func withPatternFile(patterns []string, path string) ([]string, error) {
+func withPatternFile(ctx context.Context, patterns []string, path string) ([]string, error) {
 	if path == "" {
 		return patterns, nil
 	}
-	file := os.Stdin
-	if path != "-" {
-		var err error
-		if file, err = os.Open(path); err != nil {
-			return nil, exit.With(exit.Usage, err)
-		}
-		defer file.Close()
+	file, err := openInput(ctx, path)
+	if err != nil {
+		return nil, err
 	}
+	defer file.Close()
 	listed, err := pattern.ReadList(file, path)
 	return append(patterns, listed...), exit.With(exit.Usage, err)
 }

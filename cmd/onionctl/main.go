@@ -56,6 +56,9 @@ func rootCommand(out *output) *cobra.Command {
 		searchCommand(out),
 		benchCommand(out),
 		workerCommand(out),
+		ticketCommand(out),
+		redeemCommand(out),
+		proveCommand(out),
 		verifyCommand(out),
 		versionCommand(out),
 	)

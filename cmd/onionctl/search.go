@@ -3,8 +3,6 @@ package main
 import (
 	"errors"
 	"fmt"
-	"io"
-	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +12,6 @@ import (
 	"github.com/onionctl/onionctl/onion"
 	"github.com/onionctl/onionctl/search"
 )
-
-type writtenKey struct {
-	Address onion.Address `json:"address"`
-	Dir     string        `json:"dir"`
-}
 
 func searchCommand(out *output) *cobra.Command {
 	cmd := &cobra.Command{
@@ -36,7 +29,7 @@ func searchCommand(out *output) *cobra.Command {
 	cmd.Flags().DurationVar(&options.Timeout, "timeout", 0, "give up after this long, as in 90m, with exit status 75")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		patterns, err := withPatternFile(args, *file)
+		patterns, err := withPatternFile(cmd.Context(), args, *file)
 		if err != nil {
 			return err
 		}
@@ -46,22 +39,9 @@ func searchCommand(out *output) *cobra.Command {
 		if err := keydir.PrepareParent(*parent); err != nil {
 			return err
 		}
-		result := struct {
-			Keys []writtenKey `json:"keys"`
-		}{[]writtenKey{}}
-		out.result(&result, func(io.Writer) {})
+		write := keyWriter(out, *parent)
 		goals := []search.Goal{{Patterns: patterns, Count: *count}}
-		return search.Find(cmd.Context(), goals, *options, func(_ int, key *onion.SecretKey) error {
-			dir := filepath.Join(*parent, key.Address().String())
-			if err := keydir.Create(dir, key); err != nil {
-				return err
-			}
-			if out.json {
-				result.Keys = append(result.Keys, writtenKey{key.Address(), dir})
-			}
-			out.result(&result, func(w io.Writer) { fmt.Fprintln(w, key.Address()) })
-			return nil
-		})
+		return search.Find(cmd.Context(), goals, *options, func(_ int, key *onion.SecretKey) error { return write(key) })
 	}
 	return cmd
 }
