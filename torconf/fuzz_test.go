@@ -28,6 +28,7 @@ func FuzzPatch(f *testing.F) {
 	f.Add(crlf("ContactInfo a\\\n#c\nb#\\\n"+block("%include \"/d/*\"\n")), block(ours("b")), true)
 	f.Add(begin+"+HiddenServiceD \"/a\\x41\\7\"\nHiddenServiceP 1\n/Hi\n", end, false)
 	f.Add("HiddenServiceDir /a\nHiddenServicePort 1\n"+block("HiddenServiceStatistics 0\n"), "", true)
+	f.Add("\r", "", false)
 	f.Fuzz(func(t *testing.T, torrc, included string, ownFile bool) {
 		src := inMemory(torrc, included)
 		src.Reclaim = []string{"/a"}

@@ -74,9 +74,13 @@ func (s *statement) outlivesBlock() bool {
 	return false
 }
 
-// lineEnding returns the ending of the file's first line.
+// lineEnding returns the ending of the block's first line, or else of the file's.
 func (f *file) lineEnding() string {
-	if len(f.lines) > 0 && strings.HasSuffix(f.lines[0], "\r\n") {
+	model := 0
+	if len(f.blocks) > 0 {
+		model = f.blocks[0].first - 1
+	}
+	if len(f.lines) > 0 && strings.HasSuffix(f.lines[model], "\r\n") {
 		return "\r\n"
 	}
 	return "\n"
@@ -89,12 +93,12 @@ func isContinued(text string) bool {
 
 // separator ends the last line of text and adds a blank one, which ends any continuation.
 func separator(text, eol string) string {
-	switch text = strings.ReplaceAll(text, "\r", ""); {
+	switch {
 	case text == "":
 		return ""
 	case strings.HasSuffix(text, "\n"):
 		return eol
-	case strings.HasSuffix(text, `\`):
+	case strings.HasSuffix(strings.TrimRight(text, "\r"), `\`):
 		// Without the space, the last byte of a value would become a continuation.
 		return " " + eol + eol
 	}
