@@ -15,7 +15,6 @@ import (
 	"strings"
 	"sync"
 	"syscall"
-	"time"
 	"unicode"
 
 	bine "github.com/cretz/bine/control"
@@ -90,16 +89,17 @@ func (c *Conn) exchange(ctx context.Context, what string, talk func() error) err
 	stop := context.AfterFunc(ctx, func() { _ = c.Close() })
 	c.input.left = maxReply
 	err := talk()
-	_, refused := errors.AsType[*textproto.Error](err)
+	refusal, refused := errors.AsType[*textproto.Error](err)
 	switch {
 	case !stop():
 		err = context.Cause(ctx)
 	case c.input.err != nil:
 		// This outranks a reply: bine takes a line that was cut off for a whole one.
-		err = explain(c.input.err)
+		err = c.input.err
 	case err == nil:
 		return nil
 	case refused:
+		refusal.Msg = printable(refusal.Msg)
 		return c.target.errorf("%s: %w", what, err)
 	}
 	_ = c.Close()
@@ -107,8 +107,11 @@ func (c *Conn) exchange(ctx context.Context, what string, talk func() error) err
 	return c.broken
 }
 
-// explain gives the many forms of a hang-up one name.
+// explain gives the many forms of a hang-up one name, and makes bine's quotations of the peer fit to show.
 func explain(err error) error {
+	if garbled, ok := errors.AsType[textproto.ProtocolError](err); ok {
+		return textproto.ProtocolError(printable(string(garbled)))
+	}
 	for _, hangUp := range []error{io.EOF, io.ErrUnexpectedEOF, syscall.ECONNRESET, syscall.EPIPE} {
 		if errors.Is(err, hangUp) {
 			return ErrClosed
@@ -133,14 +136,4 @@ func (m *meteredConn) Read(p []byte) (n int, err error) {
 		m.left -= n
 	}
 	return n, m.err
-}
-
-// sleep waits for d, or returns why ctx ended first.
-func sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
 }

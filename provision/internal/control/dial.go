@@ -77,6 +77,16 @@ func DialStarting(ctx context.Context, target Target, patience time.Duration) (*
 	}
 }
 
+// sleep waits for d, or returns why ctx ended first.
+func sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
 // connect opens "unix:/path" or "host:port" within the target's timeout.
 func (t Target) connect(ctx context.Context, address string) (net.Conn, error) {
 	network := "tcp"

@@ -22,6 +22,10 @@ const (
 	FetchNotFound
 )
 
+// nextDirectoryPause is the silence after which Tor is taken to have run out of
+// directories. It turns to the next one at once, but has no event for giving up.
+const nextDirectoryPause = time.Second
+
 // Fetch asks the directories for the descriptor of address, and waits for as
 // long as patience. Its errors are those of the control port alone.
 func (c *Conn) Fetch(ctx context.Context, address onion.Address, patience time.Duration) (FetchResult, error) {
@@ -35,19 +39,38 @@ func (c *Conn) Fetch(ctx context.Context, address onion.Address, patience time.D
 	}
 	waiting, cancel := context.WithTimeoutCause(ctx, patience, errImpatient)
 	defer cancel()
-	err = w.await(waiting, func() bool {
-		d := w.descriptors[address]
-		return d.Received+d.NotFound+d.Failed > 0
-	})
-	switch d := w.Descriptor(address); {
-	case d.Received > 0:
-		return FetchReceived, nil
-	case d.NotFound > 0:
-		return FetchNotFound, nil
-	case err != nil && !errors.Is(err, errImpatient):
+	result, err := w.awaitFetch(waiting, address)
+	if err != nil && !errors.Is(err, errImpatient) {
 		return FetchUnknown, c.target.errorf("fetching %v: %w", address, err)
 	}
-	return FetchUnknown, nil
+	return result, nil
+}
+
+// awaitFetch follows Tor from one directory to the next. One that lacks the
+// descriptor proves little, as a service may not have reached them all.
+func (w *Watcher) awaitFetch(ctx context.Context, address onion.Address) (FetchResult, error) {
+	for {
+		var d Descriptor
+		err := w.await(ctx, func() bool {
+			d = w.descriptors[address]
+			return d.Received > 0 || d.NotFound+d.Failed >= max(1, d.Requested)
+		})
+		if err != nil {
+			return FetchUnknown, err
+		}
+		if d.Received > 0 {
+			return FetchReceived, nil
+		}
+		pause, cancel := context.WithTimeoutCause(ctx, nextDirectoryPause, errImpatient)
+		err = w.await(pause, func() bool { return w.descriptors[address] != d })
+		cancel()
+		switch {
+		case errors.Is(err, errImpatient) && d.NotFound > 0:
+			return FetchNotFound, nil
+		case err != nil:
+			return FetchUnknown, err
+		}
+	}
 }
 
 // errImpatient tells the end of a wait that the caller allowed from the end of the caller's context.

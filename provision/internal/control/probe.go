@@ -3,11 +3,10 @@ package control
 import (
 	"context"
 	"crypto/rand"
-	"encoding/binary"
 	"errors"
 	"fmt"
-	"io"
 	"net"
+	"strings"
 	"time"
 
 	"github.com/onionctl/onionctl/onion"
@@ -43,9 +42,6 @@ var ErrNoSocks = errors.New("no SOCKS port is open; set a SocksPort in torrc and
 
 // Probe connects to a port of a service through this Tor's own SOCKS port,
 // sends nothing, and waits for as long as patience.
-//
-// Unless that SocksPort has the flag ExtendedErrors, Tor answers for a private
-// service as for a dead backend, so do not probe one.
 func (c *Conn) Probe(ctx context.Context, address onion.Address, port uint16, patience time.Duration) (Reach, error) {
 	socket, err := c.dialSocks(ctx)
 	if err != nil {
@@ -55,10 +51,12 @@ func (c *Conn) Probe(ctx context.Context, address onion.Address, port uint16, pa
 	waiting, cancel := context.WithTimeout(ctx, patience)
 	defer cancel()
 	defer context.AfterFunc(waiting, func() { _ = socket.Close() })()
-	status, err := socksConnect(socket, address.String(), port)
+	// A new user name makes Tor build a new circuit, so no old one hides a fault.
+	user := rand.Text()
+	status, err := socksConnect(socket, user, address.String(), port)
 	switch {
 	case err == nil:
-		return c.interpret(ctx, address, status)
+		return c.interpret(ctx, address, user, status)
 	case waiting.Err() != nil:
 		return NoAnswer, context.Cause(ctx)
 	}
@@ -80,18 +78,7 @@ func (c *Conn) dialSocks(ctx context.Context) (net.Conn, error) {
 	return nil, fmt.Errorf("connecting to Tor's SOCKS port: %w", err)
 }
 
-// The SOCKS replies that say something of a service. Those from 0xf0 need ExtendedErrors.
-const (
-	socksSucceeded       = 0x00
-	socksGeneralFailure  = 0x01
-	socksHostUnreachable = 0x04
-	socksRefused         = 0x05
-	socksNoDescriptor    = 0xf0
-	socksKeyMissing      = 0xf4
-	socksKeyWrong        = 0xf5
-)
-
-func (c *Conn) interpret(ctx context.Context, address onion.Address, status byte) (Reach, error) {
+func (c *Conn) interpret(ctx context.Context, address onion.Address, user string, status byte) (Reach, error) {
 	switch status {
 	case socksSucceeded:
 		return Reachable, nil
@@ -102,43 +89,32 @@ func (c *Conn) interpret(ctx context.Context, address onion.Address, status byte
 	case socksKeyMissing, socksKeyWrong:
 		return NeedsClientKey, nil
 	case socksGeneralFailure, socksHostUnreachable:
-		// Tor says the same of a backend that it may not open and of a
-		// descriptor that it cannot find. Its cache tells which it was.
-		descriptor, err := c.getInfo(ctx, "hs/client/desc/id/"+address.ID())
-		switch {
-		case err != nil:
-			return NoAnswer, err
-		case descriptor != "":
-			return BackendDown, nil
-		case status == socksHostUnreachable:
-			return Unpublished, nil
-		}
+		return c.diagnose(ctx, address, user, status)
 	}
 	return NoAnswer, nil
 }
 
-// socksConnect returns the status of a SOCKS5 CONNECT, which x/net/proxy gives only as prose.
-func socksConnect(socket io.ReadWriter, host string, port uint16) (byte, error) {
-	const version, userPassword, loginVersion, connect, domainName = 5, 2, 1, 1, 3
-	// A new user name makes Tor build a new circuit, so no old one hides a fault.
-	user := rand.Text()
-	login := append(append([]byte{loginVersion, byte(len(user))}, user...), 1, '-')
-	request := binary.BigEndian.AppendUint16(append([]byte{version, connect, 0, domainName, byte(len(host))}, host...), port)
-	var reply [2]byte
-	for _, step := range []struct{ send, expect []byte }{
-		{[]byte{version, 1, userPassword}, []byte{version, userPassword}},
-		{login, []byte{loginVersion, 0}},
-		{request, []byte{version}},
-	} {
-		if _, err := socket.Write(step.send); err != nil {
-			return 0, err
-		}
-		if _, err := io.ReadFull(socket, reply[:]); err != nil {
-			return 0, err
-		}
-		if string(reply[:len(step.expect)]) != string(step.expect) {
-			return 0, fmt.Errorf("the reply %x is not that of Tor's SOCKS5", reply)
+// diagnose asks Tor how far it got. Without ExtendedErrors, one status stands
+// for a dead backend and for a missing key, and another for a backend that Tor
+// may not open, for a missing descriptor and for a service that has gone.
+func (c *Conn) diagnose(ctx context.Context, address onion.Address, user string, status byte) (Reach, error) {
+	circuits, err := c.getInfo(ctx, "circuit-status")
+	if err != nil {
+		return NoAnswer, err
+	}
+	for circuit := range strings.Lines(circuits) {
+		if strings.Contains(circuit, " HS_STATE=HSCR_JOINED") && strings.Contains(circuit, user) {
+			return BackendDown, nil
 		}
 	}
-	return reply[1], nil
+	descriptor, err := c.getInfo(ctx, "hs/client/desc/id/"+address.ID())
+	switch {
+	case err != nil:
+		return NoAnswer, err
+	case descriptor == "" && status == socksHostUnreachable:
+		return Unpublished, nil
+	case descriptor != "" && status == socksGeneralFailure:
+		return NeedsClientKey, nil
+	}
+	return NoAnswer, nil
 }

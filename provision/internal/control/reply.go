@@ -5,6 +5,7 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
+	"unicode"
 
 	"github.com/onionctl/onionctl/torconf"
 )
@@ -14,6 +15,11 @@ var (
 	// Tor's escapes are Go's, octal ones included, but for \'.
 	goEscapes = strings.NewReplacer(`\\`, `\\`, `\'`, `'`)
 )
+
+// printable makes the peer's text one short line that cannot steer a terminal.
+func printable(text string) string {
+	return strings.Join(strings.FieldsFunc(fmt.Sprintf("%.500s", text), func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
+}
 
 // unquote decodes a value if Tor has quoted it. Bine fails on the octal escapes of non-ASCII paths.
 func unquote(value string) (string, error) {

@@ -2,7 +2,6 @@ package control
 
 import (
 	"context"
-	"fmt"
 	"slices"
 	"strings"
 	"sync"
@@ -15,7 +14,6 @@ import (
 // Limits on what a watcher keeps, however much Tor sends.
 const (
 	maxLogLines  = 50
-	maxLogLength = 1000
 	maxAddresses = 100_000
 )
 
@@ -56,9 +54,13 @@ func (c *Conn) Watch(ctx context.Context) (*Watcher, error) {
 		_ = conn.Close()
 		return nil, err
 	}
+	return newWatcher(conn), nil
+}
+
+func newWatcher(conn *Conn) *Watcher {
 	w := &Watcher{conn: conn, done: make(chan struct{}), changed: make(chan struct{}), descriptors: map[onion.Address]Descriptor{}}
 	go w.run()
-	return w, nil
+	return w
 }
 
 // Close stops the watcher. What it has recorded stays readable.
@@ -101,8 +103,7 @@ func (w *Watcher) record(event string) {
 			w.reloads++
 		}
 	case "WARN", "ERR":
-		line := fmt.Sprintf("%.*s", maxLogLength, text)
-		w.log = append(w.log[max(0, len(w.log)+1-maxLogLines):], strings.Join(strings.Fields(line), " "))
+		w.log = append(w.log[max(0, len(w.log)+1-maxLogLines):], printable(text))
 	case "HS_DESC":
 		w.count(bine.ParseHSDescEvent(text))
 	}
@@ -130,7 +131,7 @@ func (w *Watcher) count(event *bine.HSDescEvent) {
 			d.NotFound++
 		} else {
 			d.Failed++
-			d.Reason = fmt.Sprintf("%.40s", event.Reason)
+			d.Reason = printable(event.Reason)
 		}
 	}
 	w.descriptors[address] = d
