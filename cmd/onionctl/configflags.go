@@ -5,6 +5,7 @@ package main
 import (
 	"cmp"
 	"os"
+	"path/filepath"
 
 	"github.com/spf13/cobra"
 
@@ -14,11 +15,25 @@ import (
 
 const defaultConfigPath = "/etc/onionctl/onionctl.yaml"
 
-// addConfigFlags adds -c and the flags that override the file's settings. The function that it
-// returns reads the configuration once the flags are parsed; its errors carry exit.Usage.
-func addConfigFlags(cmd *cobra.Command) (load func() (*config.Config, error)) {
+// addConfigFlags adds -c and the flags that override the file's settings, all unless some are named.
+// The function that it returns reads the configuration once the flags are parsed; its errors carry exit.Usage.
+func addConfigFlags(cmd *cobra.Command, only ...string) (load func() (*config.Config, error)) {
 	path := cmd.Flags().StringP("config", "c", cmp.Or(os.Getenv("ONIONCTL_CONFIG"), defaultConfigPath), "read this configuration `FILE`")
 	_ = cmd.MarkFlagFilename("config", "yaml", "yml") // fails only for a missing flag
-	configfile.AddFlags(cmd.Flags())
+	configfile.AddFlags(cmd.Flags(), only...)
 	return func() (*config.Config, error) { return configfile.Load(*path, cmd.Flags()) }
+}
+
+// addVaultFlags is addConfigFlags for a command that needs the vault alone. With --state-dir and
+// no -c it reads no file, since a new host may have none and a broken one must not stop a backup.
+func addVaultFlags(cmd *cobra.Command) (load func() (*config.Config, error)) {
+	loadFile := addConfigFlags(cmd, "state-dir", "instance")
+	return func() (*config.Config, error) {
+		stateDir := cmd.Flag("state-dir").Value.String()
+		if stateDir == "" || cmd.Flag("config").Changed {
+			return loadFile()
+		}
+		stateDir, err := filepath.Abs(stateDir)
+		return &config.Config{StateDir: stateDir}, err
+	}
 }

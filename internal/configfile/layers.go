@@ -3,6 +3,7 @@ package configfile
 import (
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/spf13/pflag"
@@ -12,13 +13,13 @@ import (
 
 const workerFlag = "worker"
 
-// AddFlags adds the flags that override settings. They take plain text, so that Load checks
-// a value in the same way wherever it comes from.
-func AddFlags(flags *pflag.FlagSet) {
+// AddFlags adds the flags that override settings: those that are named, or else all. They take
+// plain text, so that Load checks a value in the same way wherever it comes from.
+func AddFlags(flags *pflag.FlagSet, only ...string) {
 	for _, s := range settings {
-		switch s.flag {
-		case "":
-		case workerFlag:
+		switch {
+		case s.flag == "" || only != nil && !slices.Contains(only, s.flag):
+		case s.flag == workerFlag:
 			flags.StringArray(s.flag, nil, s.usage)
 		default:
 			flags.String(s.flag, "", s.usage)

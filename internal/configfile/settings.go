@@ -9,6 +9,7 @@ import (
 
 	"github.com/onionctl/onionctl/internal/size"
 	"github.com/onionctl/onionctl/provision/config"
+	"github.com/onionctl/onionctl/search"
 )
 
 // setting is a key outside services.
@@ -155,6 +156,9 @@ func (r *reader) readWorkers(node *yaml.Node, key string) {
 	}
 	for _, item := range items(node) {
 		if command, ok := r.text(item, "a command in "+key); ok {
+			if err := (search.Options{Workers: []string{command}}).Check(); err != nil {
+				r.fail(item, "this command cannot be split into words; close its quotes, and do not end it with a backslash")
+			}
 			r.cfg.Search.Workers = append(r.cfg.Search.Workers, command)
 		}
 	}
