@@ -3,6 +3,11 @@ package main
 import "github.com/spf13/cobra"
 
 // hostCommands returns the commands that manage a Tor on this host.
-func hostCommands(*output) []*cobra.Command {
-	return []*cobra.Command{}
+func hostCommands(out *output) []*cobra.Command {
+	return []*cobra.Command{
+		checkCommand(out),
+		clientCommand(out),
+		backupCommand(out),
+		restoreCommand(out),
+	}
 }

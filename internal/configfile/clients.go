@@ -1,6 +1,7 @@
 package configfile
 
 import (
+	"strconv"
 	"strings"
 
 	"go.yaml.in/yaml/v3"
@@ -9,12 +10,25 @@ import (
 	"github.com/onionctl/onionctl/provision/config"
 )
 
-// maxClients is the most clients that fit a descriptor with three introduction points.
-const maxClients = 272
+// maxClients returns how many clients fit the descriptor of a service with these options.
+// Past that Tor runs on, but publishes nothing.
+//
+// A descriptor must stay under 50,000 bytes. Its outer layer is padded to a multiple of 10,000
+// and then put in base64, which leaves that layer 30,000. Clients are padded to a multiple of 16.
+func maxClients(options []config.Option) int {
+	const room, fixed, perIntroPoint, perClient = 30_000, 450, 1030, 70
+	introPoints := minIntroPoints
+	for _, option := range options {
+		if n, err := strconv.Atoi(option.Value); err == nil && option.Name == introPointsOption {
+			introPoints = max(n, minIntroPoints)
+		}
+	}
+	return (room - fixed - introPoints*perIntroPoint) / perClient / 16 * 16
+}
 
 var clientKeys = []string{"name", "key"}
 
-func (r *reader) clients(list *yaml.Node) (clients []config.Client, public bool) {
+func (r *reader) clients(list *yaml.Node, limit int) (clients []config.Client, public bool) {
 	switch {
 	case list.Kind == yaml.ScalarNode && strings.EqualFold(list.Value, "none"):
 		return nil, true
@@ -25,8 +39,8 @@ func (r *reader) clients(list *yaml.Node) (clients []config.Client, public bool)
 	case list.Kind != yaml.SequenceNode:
 		r.fail(list, "clients must be 'none' or a list of {name: NAME, key: KEY}")
 		return nil, false
-	case len(list.Content) > maxClients:
-		r.fail(list, "there are %d clients, and a descriptor holds %d; share keys, or split the service", len(list.Content), maxClients)
+	case len(list.Content) > limit:
+		r.fail(list, "there are %d clients, and this service's descriptor holds %d; split the service", len(list.Content), limit)
 		return nil, false
 	}
 	names := map[string]int{}

@@ -13,7 +13,11 @@ import (
 	"github.com/onionctl/onionctl/provision/config"
 )
 
-const serviceOptionPrefix = "hiddenservice"
+const (
+	serviceOptionPrefix = "hiddenservice"
+	introPointsOption   = "HiddenServiceNumIntroductionPoints"
+	minIntroPoints      = 3 // and Tor's default
+)
 
 // valueReader checks an option's value and spells it as Tor wants it.
 type valueReader func(r *reader, node *yaml.Node, name string) string
@@ -26,12 +30,12 @@ var serviceOptionValues = map[string]valueReader{
 	"HiddenServiceExportCircuitID":           torChoice("haproxy", "none"),
 	"HiddenServiceMaxStreams":                torNumber(0, math.MaxUint16),
 	"HiddenServiceMaxStreamsCloseCircuit":    torBoolean,
-	"HiddenServiceNumIntroductionPoints":     torNumber(3, 20),
+	introPointsOption:                        torNumber(minIntroPoints, 20),
 	"HiddenServiceOnionBalanceInstance":      torBoolean,
 	"HiddenServicePoWDefensesEnabled":        torBoolean,
 	"HiddenServicePoWQueueBurst":             torNumber(0, math.MaxInt32),
 	"HiddenServicePoWQueueRate":              torNumber(0, math.MaxInt32),
-	"HiddenServiceVersion":                   torChoice("3"),
+	"HiddenServiceVersion":                   torVersion,
 }
 
 const globalOption = "applies to the whole Tor, not to one service; put it in torrc"
@@ -66,6 +70,14 @@ func torNumber(low, high int) valueReader {
 
 func torChoice(choices ...string) valueReader {
 	return func(r *reader, node *yaml.Node, name string) string { return r.choice(node, name, choices...) }
+}
+
+func torVersion(r *reader, node *yaml.Node, name string) string {
+	text, ok := r.text(node, name)
+	if ok && text != "3" {
+		r.fail(node, "%s can only be 3: Tor no longer runs version 2 services", name)
+	}
+	return text
 }
 
 // torText reads the value of an option that onionctl does not know; Tor will judge it.

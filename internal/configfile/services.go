@@ -77,10 +77,10 @@ func (r *reader) service(node *yaml.Node, fields map[string]*yaml.Node) config.S
 	if n := fields["import"]; n != nil {
 		service.Import = r.path(n, "import")
 	}
-	if n := fields["clients"]; n != nil {
-		service.Clients, service.Public = r.clients(n)
-	}
 	service.Options = r.serviceOptions(fields["options"])
+	if n := fields["clients"]; n != nil {
+		service.Clients, service.Public = r.clients(n, maxClients(service.Options))
+	}
 	if n := fields["state"]; n != nil {
 		service.Absent = r.choice(n, "state", "present", "absent") == "absent"
 	}
