@@ -1,0 +1,90 @@
+package cpu
+
+import (
+	"math"
+	"math/bits"
+	"sync"
+
+	"github.com/onionctl/onionctl/internal/pattern"
+	"github.com/onionctl/onionctl/internal/walk"
+)
+
+const (
+	// slack bounds how far a path's 32-bit filter value lies from the true one, rounded down.
+	//
+	// Each limb loses less than two units of a word's last place: one for the words of the weight
+	// that it never meets, and one for the low half of a product. A key sums at most 6·5 limbs, so it
+	// is off by less than 60 units of 2^-52. That can move the top 32 bits by one, and no further.
+	slack = 1
+
+	// targetSize is how many 32-bit values start with the digits of one target.
+	targetSize = 1 << (32 - walk.FilterBits)
+
+	// A false candidate costs as much as some fifty keys, and a larger table costs cache. The table
+	// has 2^spareBits cells for each target, as far as the filter's digits go.
+	spareBits   = 10
+	minCellBits = 16
+)
+
+// filter says which filter values may belong to a matching key. Its fields are relative to start,
+// modulo 2^32.
+type filter struct {
+	start uint32
+	last  uint32   // no greater value passes, which for one prefix rules out nearly all
+	shift uint32   // takes a value to its cell
+	cells []uint32 // a bit for each cell
+	set   *pattern.Set
+}
+
+func newFilter(set *pattern.Set) *filter {
+	f := &filter{set: set}
+	var targets uint
+	for target := range walk.Targets(set) {
+		if targets == 0 {
+			f.start = target*targetSize - slack
+		}
+		if targets++; targets<<spareBits >= 1<<walk.FilterBits {
+			break
+		}
+	}
+	cellBits := max(minCellBits, bits.Len(targets<<spareBits-1))
+	f.shift, f.cells = uint32(32-cellBits), make([]uint32, 1<<cellBits/32)
+	for target := range walk.Targets(set) {
+		// No cell is narrower than a target, and start is aligned, so two cells cover these values.
+		low := target*targetSize - slack - f.start
+		high := uint64(low) + targetSize - 1 + 2*slack
+		f.mark(low)
+		f.mark(uint32(high))
+		f.last = max(f.last, uint32(min(high, math.MaxUint32)))
+	}
+	return f
+}
+
+func (f *filter) mark(value uint32) {
+	cell := value >> f.shift
+	f.cells[cell/32] |= 1 << (cell % 32)
+}
+
+// passes returns 1 or 0.
+func (f *filter) passes(value uint32) uint64 {
+	if value > f.last {
+		return 0
+	}
+	cell := value >> (f.shift % 32)
+	return uint64(f.cells[cell/32] >> (cell % 32) & 1)
+}
+
+// filterCache lets the threads of a search share the filter of its newest set.
+type filterCache struct {
+	mutex  sync.Mutex
+	newest *filter
+}
+
+func (c *filterCache) get(set *pattern.Set) *filter {
+	c.mutex.Lock()
+	defer c.mutex.Unlock()
+	if c.newest == nil || c.newest.set != set {
+		c.newest = newFilter(set)
+	}
+	return c.newest
+}

@@ -1,0 +1,141 @@
+package main
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/mmcloughlin/avo/operand"
+	"github.com/mmcloughlin/avo/reg"
+)
+
+// machine is the field arithmetic of an instruction set. Elements stay in memory between steps,
+// and are below 2^256; constants are below 2^255.
+type machine interface {
+	elementSize() int
+	enter()
+	leave()
+	// add sets sum to a + constant, for a below 2^255.
+	add(sum, a, constant operand.Mem)
+	// multiply sets product to a·b, plus the constant if there is one. It may overwrite a or b.
+	multiply(product, a, b operand.Mem, constant ...operand.Mem)
+	// weigh stores the two values of each pair, from the pair's terms.
+	weigh(values operand.Mem, pairs [groupPairs][]term, filter object)
+	// test sets the bit in passed of each value that passes. It may jump to none, with passed unchanged.
+	test(passed reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef)
+}
+
+// term is u·alpha ± v·beta.
+type term struct {
+	u, alpha, v, beta operand.Mem
+}
+
+// In both loops a multiplication seldom needs the result of the one before it, so that the
+// processor can overlap the carries of one with the products of the next.
+
+func multiplyLoop(name string, m machine) {
+	asm.Function("multiply" + strings.ToUpper(name))
+	asm.SignatureExpr("func(work, t *byte)")
+	size := m.elementSize()
+	work := argument("work", name+"Workspace")
+	link := argument("work", work.typeName) // moves an element a group
+	cubic := argument("t", "cubic")
+	cubic.advance("table_cubics")
+	last, t := asm.AllocLocal(8), asm.GP64()
+	asm.LEAQ(work.offset(fmt.Sprintf("(const_groups-1)*%d", size)), t)
+	asm.MOVQ(t, last)
+	m.enter()
+
+	evaluate := func(d operand.Mem) {
+		asm.Comment("D = (w² + a)·(w + b) + c")
+		factors := work.field("factors")
+		m.add(factors, work.field("w2"), cubic.field("a"))
+		m.add(factors.Offset(size), work.field("w"), cubic.field("b"))
+		m.multiply(d, factors, factors.Offset(size), cubic.field("c"))
+		cubic.advance("cubic__size")
+	}
+	accumulate := func() {
+		asm.Comment("next product = product·D")
+		m.multiply(link.field("products").Offset(size), link.field("products"), link.field("cubics"))
+	}
+
+	evaluate(link.field("cubics"))
+	asm.Label("loop")
+	evaluate(link.field("cubics").Offset(size))
+	accumulate()
+	asm.ADDQ(operand.U32(size), link.pointer)
+	asm.CMPQ(link.pointer, last)
+	asm.JNE(operand.LabelRef("loop"))
+	accumulate()
+	m.leave()
+	asm.RET()
+}
+
+func siftLoop(name string, m machine) {
+	asm.Function("sift" + strings.ToUpper(name))
+	asm.SignatureExpr("func(work, t, f *byte, end int) (group int, passed uint64)")
+	size := m.elementSize()
+	work := argument("work", name+"Workspace")
+	link := argument("work", work.typeName) // moves an element a group
+	sieve := argument("t", "sieve")
+	group, end, t := asm.AllocLocal(8), asm.Load(asm.Param("end"), asm.GP64()), asm.GP64()
+	asm.MOVQ(end, group)
+	asm.IMUL3Q(operand.U32(size), end, t)
+	asm.ADDQ(t, link.pointer)
+	asm.IMUL3Q(operand.U32(sieveSize), end, t)
+	asm.LEAQ(sieve.offset("table_sieves").Idx(t, 1), sieve.pointer)
+	m.enter()
+
+	asm.Label("loop")
+	asm.SUBQ(operand.U32(size), link.pointer)
+	asm.SUBQ(operand.U32(sieveSize), sieve.pointer)
+	asm.DECQ(group)
+	m.weigh(work.field("values"), siftGroup(m, work, link, sieve), argument("f", "filter"))
+
+	passed := asm.GP64()
+	asm.XORL(passed.As32(), passed.As32())
+	m.test(passed, work.field("values"), argument("f", "filter"), "next")
+	asm.TESTQ(passed, passed)
+	asm.JNZ(operand.LabelRef("done"))
+	asm.Label("next")
+	asm.CMPQ(link.pointer, work.pointer)
+	asm.JNE(operand.LabelRef("loop"))
+
+	asm.Label("done")
+	asm.Store(passed, asm.Return("passed"))
+	asm.MOVQ(group, t)
+	asm.Store(t, asm.Return("group"))
+	m.leave()
+	asm.RET()
+}
+
+// siftGroup computes a group's u and v, and returns the terms of its pairs.
+func siftGroup(m machine, work, link, sieve object) (pairs [groupPairs][]term) {
+	size := m.elementSize()
+	u := func(k int) operand.Mem { return work.field("u").Offset(k * size) }
+	v := func(k int) operand.Mem { return work.field("v").Offset(k * size) }
+	inverse, d := work.field("inverse"), work.field("factors")
+
+	asm.Comment("u[0] = inverse·product")
+	m.multiply(u(0), inverse, link.field("products"))
+	asm.Comment("inverse = inverse·D")
+	m.multiply(inverse, inverse, link.field("cubics"))
+	for k := range groupPairs {
+		if k+1 < groupPairs {
+			asm.Commentf("u[%d] = u[%d]·(w − C)", k+1, k)
+			m.add(d, work.field("w"), sieve.field("minusC").Offset(k*limbsSize))
+			m.multiply(u(k+1), u(k), d)
+		}
+		asm.Commentf("v[%d] = u[%[1]d]·rho", k)
+		m.multiply(v(k), u(k), work.field("rho"))
+	}
+
+	next := 0
+	for pair := range pairs {
+		for k := pair; k < groupPairs; k++ {
+			pairs[pair] = append(pairs[pair], term{u(k), sieve.field("alpha").Offset(next), v(k), sieve.field("beta").Offset(next)})
+			next += weightSize
+		}
+	}
+	asm.Comment("the filter values")
+	return pairs
+}

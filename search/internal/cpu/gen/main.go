@@ -1,0 +1,29 @@
+// Command gen writes the assembly of package cpu: the two loops of a path, for one instruction set.
+package main
+
+import (
+	"flag"
+	"log"
+	"os"
+
+	"github.com/mmcloughlin/avo/build"
+)
+
+var asm = build.NewContext()
+
+func main() {
+	flags := flag.NewFlagSet("gen", flag.ExitOnError)
+	avoFlags := build.NewFlags(flags)
+	name := flags.String("path", "", "mulx")
+	_ = flags.Parse(os.Args[1:]) // exits on an error
+	m, ok := map[string]machine{"mulx": mulx{}}[*name]
+	if !ok {
+		log.Fatalf("no path is called %q", *name)
+	}
+	multiplyLoop(*name, m)
+	siftLoop(*name, m)
+
+	file, _ := asm.Result() // Main reports the errors
+	file.Includes = append(file.Includes, "go_asm.h")
+	os.Exit(build.Main(avoFlags.Config(), asm))
+}

@@ -1,0 +1,22 @@
+package cpu
+
+import "golang.org/x/sys/cpu"
+
+//go:generate go run -C gen . -path mulx -out ../mulx_amd64.s
+
+var mulx = &path[element]{
+	name:      "MULX/ADX",
+	available: cpu.X86.HasBMI2 && cpu.X86.HasADX,
+	radix:     elementRadix,
+	lanes:     1,
+	set:       portable.set,
+	get:       portable.get,
+	multiply:  multiplyMULX,
+	sift:      siftMULX,
+}
+
+// mulxWorkspace gives the assembly its offsets: go_asm.h lists no generic type.
+type mulxWorkspace = workspace[element]
+
+func multiplyMULX(work *mulxWorkspace, t *table)
+func siftMULX(work *mulxWorkspace, t *table, f *filter, end int) (group int, passed uint64)

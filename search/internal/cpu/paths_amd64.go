@@ -1,0 +1,4 @@
+package cpu
+
+// paths lists the fastest first.
+var paths = []opener{mulx, portable}
