@@ -67,6 +67,8 @@ func TestLoadReadsAsTorDoes(t *testing.T) {
 			"d/.c.conf": svc("c"), "d/x.bak": svc("x"), "d/z.conf/in": svc("z")}, "a=80 b=80 z=80"},
 		"glob sorts whole paths":   {tree{"torrc": "%include @/d*/x\n", "d/x": svc("a"), "d-/x": svc("b"), "dfile": ""}, "b=80 a=80"},
 		"glob with ranges":         {tree{"torrc": "%include @/d/[!a]?\n", "d/a1": svc("a"), "d/b1": svc("b")}, "b=80"},
+		"glob counts bytes":        {tree{"torrc": "%include @/d/??\n", "d/é": svc("a"), "d/éé": svc("b")}, "a=80"},
+		"glob finds the dots":      {tree{"torrc": "%include @/d/e/.*\n", "d/x": svc("b"), "d/e/x": svc("a"), "d/e/.x": svc("c")}, "a=80 b=80 c=80"},
 		"glob for folders":         {tree{"torrc": "%include @/d/*/\n", "d/a": svc("a"), "d/b/x": svc("b")}, "b=80"},
 		"brackets are no glob":     {tree{"torrc": "%include @/[x]\n", "[x]": svc("a"), "x": svc("b")}, "a=80"},
 		"relative include":         {tree{"torrc": "%include d/x\n", "d/x": "%include y\n", "y": svc("a"), "d/y": svc("b")}, "a=80"},

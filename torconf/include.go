@@ -108,16 +108,28 @@ func matchIn(fsys FS, dir, part string) ([]string, error) {
 		return []string{part}, nil
 	}
 	// Go's matcher lacks POSIX classes and would misread them without a word.
-	pattern := strings.ReplaceAll(part, "[!", "[^")
+	pattern := bytewise(strings.ReplaceAll(part, "[!", "[^"))
 	if _, err := path.Match(pattern, ""); err != nil || strings.Contains(part, "[:") {
 		return nil, fmt.Errorf("cannot tell what %q matches; use only *, ? and plain [ranges]", part)
 	}
 	names, err := fsys.ReadDir(dir)
+	if err != nil {
+		return nil, err
+	}
 	var matches []string
-	for _, name := range names {
-		if fits, _ := path.Match(pattern, name); fits && (name[0] != '.' || part[0] == '.') {
+	for _, name := range slices.Concat(names, []string{".", ".."}) {
+		if fits, _ := path.Match(pattern, bytewise(name)); fits && (name[0] != '.' || part[0] == '.') {
 			matches = append(matches, name)
 		}
 	}
-	return matches, err
+	return matches, nil
+}
+
+// bytewise makes each byte a character, as it is to a "?" in Tor.
+func bytewise(text string) string {
+	chars := make([]rune, len(text))
+	for i := range chars {
+		chars[i] = rune(text[i])
+	}
+	return string(chars)
 }

@@ -189,6 +189,22 @@ func TestPatchKeepsWhatTheDefaultsBegan(t *testing.T) {
 	}
 }
 
+func TestPatchRefusesALineThatUndoesAGlobal(t *testing.T) {
+	for after, undone := range map[string]string{
+		"CookieAuthentication 0\n":                   "CookieAuthentication",
+		"/ControlSocket\nControlSocket /t\n":         "ControlSocket",
+		"CookieAuthentication 1\nControlSocket /t\n": "",
+	} {
+		src := tree{"torrc": block("") + after}.write(t, t.TempDir())
+		_, err := load(t, src).Patch(Block{Owner: owner, Globals: []Option{{"ControlSocket", "/s"}, {"CookieAuthentication", "1"}}})
+		if undone == "" {
+			must(t, err)
+		} else {
+			wantError(t, err, src, "torrc:4", "undoes the "+undone)
+		}
+	}
+}
+
 func TestPatchWarnsWhenHiddenDefaultsReturn(t *testing.T) {
 	src := tree{"defaults": svc("d"), "torrc": block(ours("a"))}.write(t, t.TempDir())
 	if got := apply(t, src, wanted(src), nil).Warnings; len(got) != 1 || !strings.Contains(got[0], "comes into effect") {

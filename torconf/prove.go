@@ -11,7 +11,7 @@ import (
 func (c *Config) prove(edits []Edit, want Block) (*Config, error) {
 	after, err := c.with(edits)
 	if err == nil {
-		err = cmp.Or(after.checkSound(), after.checkOurs(want), c.checkOthers(after))
+		err = cmp.Or(after.checkSound(), after.checkOurs(want), after.checkGlobals(want), c.checkOthers(after))
 	}
 	if err != nil {
 		return nil, c.relocate(err, edits)
@@ -67,6 +67,24 @@ func (c *Config) checkOurs(want Block) error {
 		}
 	}
 	return Position{File: c.src.Torrc}.errorf("Tor would not read onionctl's services as written; have torrc, not the defaults file, include them")
+}
+
+// checkGlobals finds a later line that undoes one of ours, such as one that
+// would leave our control socket without its cookie.
+func (c *Config) checkGlobals(want Block) error {
+	for _, global := range want.Globals {
+		option := lookup(global.Name)
+		// Of other options it is not known whether a later line adds or replaces.
+		if option.shortest == "" || slices.ContainsFunc(c.slots[option.slot()], func(s *statement) bool { return s.value == global.Value }) {
+			continue
+		}
+		for _, s := range slices.Backward(c.torrc) {
+			if s.option.slot() == option.slot() && (option.list == "" || s.prefix == '/') {
+				return s.pos().errorf("this line undoes the %s of onionctl's block; remove it", option.name)
+			}
+		}
+	}
+	return nil
 }
 
 // canonical spells option names as Load does.
