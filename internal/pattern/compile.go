@@ -10,6 +10,9 @@ import (
 // MaxPatterns is the most patterns that one search takes.
 const MaxPatterns = 250_000
 
+// MaxAutomatonBytes is the largest that a set's automaton can be.
+const MaxAutomatonBytes = 4 * maxAutomatonWords
+
 // Wildcards can make the automaton grow exponentially; these bound its memory and the time to build it.
 const (
 	maxAutomatonWords = 8 << 20
@@ -20,7 +23,7 @@ const (
 var (
 	errTooMany  = fmt.Errorf("more prefixes than the limit of %d", MaxPatterns)
 	errTooLarge = fmt.Errorf("the patterns are too many to expand: the limit is %d MiB of states, %d of them behind wildcards, "+
-		"reached in %d steps; use fewer patterns, or fewer ? and classes", maxAutomatonWords*4>>20, maxSharedStates, maxVisits)
+		"reached in %d steps; use fewer patterns, or fewer ? and classes", MaxAutomatonBytes>>20, maxSharedStates, maxVisits)
 )
 
 // Compile parses the texts and joins them in a set. It reports every bad text.

@@ -1,0 +1,12 @@
+package driver
+
+import (
+	"github.com/ebitengine/purego"
+	"golang.org/x/sys/unix"
+)
+
+func openLibrary() (uintptr, error) { return purego.Dlopen("libcuda.so.1", purego.RTLD_NOW) }
+
+func findSymbol(library uintptr, name string) (uintptr, error) { return purego.Dlsym(library, name) }
+
+func goString(text *byte) string { return unix.BytePtrToString(text) }

@@ -1,0 +1,101 @@
+package cuda
+
+import (
+	_ "embed"
+	"fmt"
+	"os"
+	"slices"
+
+	"filippo.io/edwards25519/field"
+
+	"github.com/onionctl/onionctl/cuda/internal/driver"
+	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/internal/walk"
+)
+
+// sweepVariable names the environment variable that overrides the choice of sweep.
+const sweepVariable = "ONIONCTL_CUDA_SWEEP"
+
+// sweep is one build of the kernel.
+type sweep struct {
+	name       string
+	capability int // the least that a card needs
+	ptx        string
+	// fill writes the pairs and the table on the device.
+	fill func(module driver.Module, memory batch, entries []walk.Entry) error
+}
+
+var (
+	//go:embed ptx/tensor.ptx
+	tensorPTX string
+	//go:embed ptx/scalar.ptx
+	scalarPTX string
+)
+
+// Fastest first.
+var sweeps = []sweep{
+	{"tensor", 80, tensorPTX, fillTensorTable},
+	{"scalar", 50, scalarPTX, fillScalarTable},
+}
+
+func chooseSweep(capability int) (sweep, error) {
+	choices := sweeps
+	if name := os.Getenv(sweepVariable); name != "" {
+		i := slices.IndexFunc(sweeps, func(s sweep) bool { return s.name == name })
+		if i < 0 {
+			return sweep{}, exit.With(exit.Usage, fmt.Errorf("%s is %q: choose tensor or scalar", sweepVariable, name))
+		}
+		choices = sweeps[i : i+1]
+	}
+	for _, s := range choices {
+		if capability >= s.capability {
+			return s, nil
+		}
+	}
+	least := choices[len(choices)-1].capability
+	return sweep{}, fmt.Errorf("the card is too old: it has compute capability %d.%d, and %d.%d is needed",
+		capability/10, capability%10, least/10, least%10)
+}
+
+func fillScalarTable(_ driver.Module, memory batch, entries []walk.Entry) error {
+	pairs, steps := make([]pair, len(entries)), make([]scalarStep, len(entries))
+	for j, e := range entries {
+		pairs[j] = pair{alpha: elementOf(&e.Alpha), beta: elementOf(&e.Beta)}
+		steps[j] = scalarStep{c: elementOf(&e.C), alpha: fractionWords(&e.Alpha), beta: fractionWords(&e.Beta)}
+	}
+	if err := driver.Upload(memory.pairs, pairs); err != nil {
+		return err
+	}
+	return driver.Upload(memory.table, steps)
+}
+
+func fractionWords(k *field.Element) (words [9]uint32) {
+	fraction := walk.Fraction(k, 0, 32*uint(len(words)))
+	for i := range slices.Backward(words[:]) {
+		words[i] = uint32(fraction.Uint64())
+		fraction.Rsh(fraction, 32)
+	}
+	return words
+}
+
+// fillTensorTable divides each entry by its C, so that a denominator's constant term is 1.
+func fillTensorTable(module driver.Module, memory batch, entries []walk.Entry) error {
+	pairs := make([]pair, len(entries))
+	for j, e := range entries {
+		gamma := e.C.Invert(&e.C)
+		pairs[j] = pair{
+			gamma: elementOf(gamma),
+			alpha: elementOf(e.Alpha.Multiply(&e.Alpha, gamma)),
+			beta:  elementOf(e.Beta.Multiply(&e.Beta, gamma)),
+		}
+	}
+	if err := driver.Upload(memory.pairs, pairs); err != nil {
+		return err
+	}
+	build, err := module.Kernel("buildTable")
+	if err != nil {
+		return err
+	}
+	const threadsPerStep = 128
+	return driver.Run(build, int(memory.steps), threadsPerStep, memory)
+}
