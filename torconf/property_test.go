@@ -81,6 +81,8 @@ func (s *scribe) file(includes ...string) string {
 			text.WriteString(pick(s.T, "/SocksPort\n", "/ContactInfo\n", "/HiddenServiceDir x\n"))
 		}
 	}
+	// How a file ends decides what it does to a block that is appended.
+	text.WriteString(pick(s.T, "", "", "# comment\n", "ContactInfo x\\\n", "ContactInfo x\\\n# comment\n"))
 	content := strings.TrimSuffix(text.String(), pick(s.T, "", "\n"))
 	return strings.ReplaceAll(content, "\n", pick(s.T, "\n", "\r\n"))
 }
