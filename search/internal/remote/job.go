@@ -95,12 +95,12 @@ func (b *inbox) fill(ctx context.Context, in io.Reader) error {
 			return fmt.Errorf("the input holds a message of more than %d MiB", maxJobSize>>20)
 		case errors.Is(err, io.EOF):
 			return err
+		case m.Version != 0 && m.Version != version:
+			return m.versionError()
 		case err != nil:
 			return fmt.Errorf("the input is no job from onionctl, or it is damaged: %w", err)
 		case m.Version == 0:
 			return errors.New("the input is JSON, but no job from onionctl; make one with 'onionctl ticket PREFIX'")
-		case m.Version != version:
-			return m.checkVersion()
 		}
 		select {
 		case b.messages <- m:

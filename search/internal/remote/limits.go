@@ -32,27 +32,28 @@ const (
 	maxKeysPerSecond = 2e13 // some hundreds of the fastest GPUs
 	// An honest worker goes without this many hits once in e^40, or 2·10^17, times.
 	overdueHits = 40
+	// The count of a batch arrives before its hits. Reports, unlike seconds, do not pass in a stall.
+	graceReports = 50
 )
 
 // claims weighs the keys that a worker says it tried against the hits that it shows for them.
 type claims struct {
-	keys    float64
-	owed    float64       // hits expected since the last one
-	overdue time.Duration // the worker's age when they passed overdueHits
+	keys float64
+	owed float64 // hits expected since the last one
+	late int     // reports since they passed overdueHits
 }
 
-// add gives overdue hits a grace, since the count of a batch arrives before its hits.
-func (c *claims) add(keys uint64, chance float64, age, grace time.Duration) error {
+func (c *claims) add(keys uint64, chance float64, age time.Duration) error {
 	if c.keys += float64(keys); c.keys > maxKeysPerSecond*(age.Seconds()+1) {
 		return fmt.Errorf("claims %.3g keys in %.1f s, which no machine can try", c.keys, age.Seconds())
 	}
-	if c.owed <= overdueHits {
-		c.overdue = age
+	if c.owed += float64(keys) * chance; c.owed > overdueHits {
+		c.late++
 	}
-	if c.owed += float64(keys) * chance; age-c.overdue > grace {
+	if c.late > graceReports {
 		return fmt.Errorf("claims enough keys for %.0f hits but has shown none; run 'onionctl bench' on that machine", c.owed)
 	}
 	return nil
 }
 
-func (c *claims) prove() { c.owed = 0 }
+func (c *claims) prove() { c.owed, c.late = 0, 0 }

@@ -58,21 +58,17 @@ func (m message) send(w io.Writer) error {
 	return err
 }
 
-func (m message) checkVersion() error {
-	if m.Version != version {
-		return fmt.Errorf("the other side speaks version %d of the worker protocol, and this side version %d; "+
-			"install the same onionctl on both", m.Version, version)
-	}
-	return nil
+func (m message) versionError() error {
+	return fmt.Errorf("the other side speaks version %d of the worker protocol, and this side version %d; "+
+		"install the same onionctl on both", m.Version, version)
 }
 
 // parseLine skips what precedes a message on its line: a banner without a newline, or srun's label.
+// Of another version's message, only the version need be readable.
 func parseLine(line []byte) (m message, ok bool) {
 	line = line[max(0, bytes.Index(line, []byte(`{"onionctl":`))):]
-	if json.Unmarshal(line, &m) != nil || m.Version == 0 {
-		return message{}, false
-	}
-	return m, true
+	err := json.Unmarshal(line, &m)
+	return m, m.Version != 0 && (err == nil || m.Version != version)
 }
 
 // Point is the encoding of a public point. It is hexadecimal in JSON.

@@ -176,7 +176,7 @@ func (s *session) receive(line []byte) error {
 	case !ok:
 		return fmt.Errorf("sent a line that is no message: %.80q", line)
 	case m.Version != version:
-		return m.checkVersion()
+		return m.versionError()
 	case m.Type == typeJob:
 		return errEcho
 	case m.Type == typeHello && !greeted:
@@ -204,7 +204,7 @@ func (s *session) progress(keys uint64) error {
 		return nil
 	}
 	s.worked = time.Since(s.greeted)
-	if err := s.claims.add(keys, s.set.Chance(), s.worked, s.team.timing.drought); err != nil {
+	if err := s.claims.add(keys, s.set.Chance(), s.worked); err != nil {
 		return err
 	}
 	s.ledger.Count(keys)

@@ -31,7 +31,6 @@ const (
 type timing struct {
 	start      time.Duration // for the first message
 	silence    time.Duration // between reports of progress
-	drought    time.Duration // for a hit that is long overdue
 	steady     time.Duration // a run this long wipes out the failures before it
 	firstPause time.Duration
 	maxPause   time.Duration
@@ -42,7 +41,6 @@ type timing struct {
 var defaultTiming = timing{
 	start:      2 * time.Minute,
 	silence:    30 * time.Second,
-	drought:    10 * time.Second,
 	steady:     time.Minute,
 	firstPause: 500 * time.Millisecond,
 	maxPause:   time.Minute,

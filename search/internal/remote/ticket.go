@@ -107,7 +107,7 @@ func ReadResults(r io.Reader) ([]Result, error) {
 		switch err := json.Unmarshal(object, &m); {
 		case m.Version == 0:
 		case m.Version != version:
-			lack = m.checkVersion()
+			lack = m.versionError()
 		case err != nil:
 			lack = fmt.Errorf("it is damaged: %w", err)
 		case m.Type == typeTicket:
