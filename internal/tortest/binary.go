@@ -1,0 +1,56 @@
+//go:build linux
+
+package tortest
+
+import (
+	"os"
+	"os/exec"
+	"path/filepath"
+	"sync"
+	"testing"
+)
+
+// Found before any test can change the working directory, and a test binary starts in its package.
+var startDir, startDirErr = os.Getwd()
+
+var checkout = sync.OnceValues(func() (string, error) {
+	if startDirErr != nil {
+		return "", startDirErr
+	}
+	gomod, err := output(exec.Command("go", "-C", startDir, "env", "GOMOD"))
+	return filepath.Dir(gomod), err
+})
+
+// Checkout returns the top folder of the source tree.
+func Checkout(t testing.TB) string {
+	t.Helper()
+	dir, err := checkout()
+	check(t, err)
+	return dir
+}
+
+var binary = sync.OnceValues(func() (string, error) {
+	source, err := checkout()
+	if err != nil {
+		return "", err
+	}
+	dir, err := newDir()
+	if err != nil {
+		return "", err
+	}
+	path := filepath.Join(dir, "onionctl")
+	build := exec.Command("go", "-C", source, "build", "-trimpath", "-buildvcs=false", "-o", path, "./cmd/onionctl")
+	build.Env = append(os.Environ(), "CGO_ENABLED=0")
+	if _, err := output(build); err != nil {
+		return "", err
+	}
+	return path, os.Chmod(path, 0o755)
+})
+
+// Binary returns the path of onionctl, which is built once and which every user may run.
+func Binary(t testing.TB) string {
+	t.Helper()
+	path, err := binary()
+	check(t, err)
+	return path
+}
