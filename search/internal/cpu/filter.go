@@ -12,10 +12,11 @@ import (
 const (
 	// slack bounds how far a path's 32-bit filter value lies from the true one, rounded down.
 	//
-	// Each limb loses less than two units of a word's last place: one for the words of the weight
-	// that it never meets, and one for the low half of a product. A key sums at most 6·5 limbs, so it
-	// is off by less than 60 units of 2^-52. That can move the top 32 bits by one, and no further.
-	slack = 1
+	// A limb never meets the words of a weight past its own two, which costs less than one unit of
+	// a word's last place, and dropping the low half of a product costs as much. A key has six weights.
+	// With words of 52 or 64 bits that moves the value by one at most. MULX weighs in 32-bit words:
+	// it has 6·8 limbs, and drops low halves only from 2·4 sums of products.
+	slack = 6*8 + 2*4
 
 	// targetSize is how many 32-bit values start with the digits of one target.
 	targetSize = 1 << (32 - walk.FilterBits)

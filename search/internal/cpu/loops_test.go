@@ -142,11 +142,12 @@ func (p *path[E]) testSift(t *testing.T) {
 					next++
 				}
 				for minus, y := range []*big.Int{sum(even, odd), new(big.Int).Sub(even, odd)} {
-					got := work.values[pair][2*lane+minus]
+					key := 2*(pair*p.lanes+lane) + minus
+					got := work.values[key]
 					if off := int32(got + f.start - filterValue(y)); off < -slack || off > slack {
 						t.Fatalf("the filter value of pair %d in lane %d is off by %d", pair, lane, off)
 					}
-					if bit := passed >> (2*(pair*p.lanes+lane) + minus) & 1; bit != f.passes(got) {
+					if bit := passed >> key & 1; bit != f.passes(got) {
 						t.Fatalf("pair %d in lane %d is marked %d for the value %#x", pair, lane, bit, got)
 					}
 				}

@@ -6,7 +6,7 @@ import "golang.org/x/sys/cpu"
 
 var mulx = &path[element]{
 	name:      "MULX/ADX",
-	available: cpu.X86.HasBMI2 && cpu.X86.HasADX,
+	available: cpu.X86.HasBMI2 && cpu.X86.HasADX && cpu.X86.HasAVX2,
 	radix:     elementRadix,
 	lanes:     1,
 	set:       portable.set,

@@ -3,7 +3,7 @@
 #include "go_asm.h"
 
 // func multiplyMULX(work *byte, t *byte)
-// Requires: ADX, BMI2
+// Requires: ADX, AVX, BMI2
 TEXT ·multiplyMULX(SB), $8-16
 	MOVQ work+0(FP), AX
 	MOVQ work+0(FP), CX
@@ -413,10 +413,11 @@ loop:
 	MOVQ   DI, mulxWorkspace_products+48(CX)
 	ADCQ   $0x00, R8
 	MOVQ   R8, mulxWorkspace_products+56(CX)
+	VZEROUPPER
 	RET
 
 // func siftMULX(work *byte, t *byte, f *byte, end int) (group int, passed uint64)
-// Requires: ADX, BMI2
+// Requires: ADX, AVX, AVX2, BMI2
 TEXT ·siftMULX(SB), $8-48
 	MOVQ   work+0(FP), AX
 	MOVQ   work+0(FP), CX
@@ -1031,325 +1032,161 @@ loop:
 	ADCQ   $0x00, R10
 	MOVQ   R10, mulxWorkspace_v+88(AX)
 
-	// the filter values
-	MOVQ  f+16(FP), SI
-	MOVL  filter_start+0(SI), DI
-	SHLQ  $0x20, DI
-	NEGQ  DI
-	XORL  R8, R8
-	MOVQ  mulxWorkspace_u+0(AX), DX
-	MULXQ sieve_alpha+8(BX), R9, R9
-	IMULQ sieve_alpha+0(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+8(AX), DX
-	MULXQ sieve_alpha+16(BX), R9, R9
-	IMULQ sieve_alpha+8(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+16(AX), DX
-	MULXQ sieve_alpha+24(BX), R9, R9
-	IMULQ sieve_alpha+16(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+24(AX), DX
-	MULXQ sieve_alpha+32(BX), R9, R9
-	IMULQ sieve_alpha+24(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+0(AX), DX
-	MULXQ sieve_beta+8(BX), R9, R9
-	IMULQ sieve_beta+0(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+8(AX), DX
-	MULXQ sieve_beta+16(BX), R9, R9
-	IMULQ sieve_beta+8(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+16(AX), DX
-	MULXQ sieve_beta+24(BX), R9, R9
-	IMULQ sieve_beta+16(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+24(AX), DX
-	MULXQ sieve_beta+32(BX), R9, R9
-	IMULQ sieve_beta+24(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_u+32(AX), DX
-	MULXQ sieve_alpha+56(BX), R9, R9
-	IMULQ sieve_alpha+48(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+40(AX), DX
-	MULXQ sieve_alpha+64(BX), R9, R9
-	IMULQ sieve_alpha+56(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+48(AX), DX
-	MULXQ sieve_alpha+72(BX), R9, R9
-	IMULQ sieve_alpha+64(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+56(AX), DX
-	MULXQ sieve_alpha+80(BX), R9, R9
-	IMULQ sieve_alpha+72(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+32(AX), DX
-	MULXQ sieve_beta+56(BX), R9, R9
-	IMULQ sieve_beta+48(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+40(AX), DX
-	MULXQ sieve_beta+64(BX), R9, R9
-	IMULQ sieve_beta+56(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+48(AX), DX
-	MULXQ sieve_beta+72(BX), R9, R9
-	IMULQ sieve_beta+64(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+56(AX), DX
-	MULXQ sieve_beta+80(BX), R9, R9
-	IMULQ sieve_beta+72(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_u+64(AX), DX
-	MULXQ sieve_alpha+104(BX), R9, R9
-	IMULQ sieve_alpha+96(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+72(AX), DX
-	MULXQ sieve_alpha+112(BX), R9, R9
-	IMULQ sieve_alpha+104(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+80(AX), DX
-	MULXQ sieve_alpha+120(BX), R9, R9
-	IMULQ sieve_alpha+112(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+88(AX), DX
-	MULXQ sieve_alpha+128(BX), R9, R9
-	IMULQ sieve_alpha+120(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+64(AX), DX
-	MULXQ sieve_beta+104(BX), R9, R9
-	IMULQ sieve_beta+96(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+72(AX), DX
-	MULXQ sieve_beta+112(BX), R9, R9
-	IMULQ sieve_beta+104(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+80(AX), DX
-	MULXQ sieve_beta+120(BX), R9, R9
-	IMULQ sieve_beta+112(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+88(AX), DX
-	MULXQ sieve_beta+128(BX), R9, R9
-	IMULQ sieve_beta+120(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	LEAQ  (DI)(R8*1), DX
-	SUBQ  R8, DI
-	SHRQ  $0x20, DX
-	MOVL  DX, mulxWorkspace_values+0(AX)
-	SHRQ  $0x20, DI
-	MOVL  DI, mulxWorkspace_values+4(AX)
-	MOVL  filter_start+0(SI), DI
-	SHLQ  $0x20, DI
-	NEGQ  DI
-	XORL  R8, R8
-	MOVQ  mulxWorkspace_u+32(AX), DX
-	MULXQ sieve_alpha+152(BX), R9, R9
-	IMULQ sieve_alpha+144(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+40(AX), DX
-	MULXQ sieve_alpha+160(BX), R9, R9
-	IMULQ sieve_alpha+152(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+48(AX), DX
-	MULXQ sieve_alpha+168(BX), R9, R9
-	IMULQ sieve_alpha+160(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+56(AX), DX
-	MULXQ sieve_alpha+176(BX), R9, R9
-	IMULQ sieve_alpha+168(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+32(AX), DX
-	MULXQ sieve_beta+152(BX), R9, R9
-	IMULQ sieve_beta+144(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+40(AX), DX
-	MULXQ sieve_beta+160(BX), R9, R9
-	IMULQ sieve_beta+152(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+48(AX), DX
-	MULXQ sieve_beta+168(BX), R9, R9
-	IMULQ sieve_beta+160(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+56(AX), DX
-	MULXQ sieve_beta+176(BX), R9, R9
-	IMULQ sieve_beta+168(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_u+64(AX), DX
-	MULXQ sieve_alpha+200(BX), R9, R9
-	IMULQ sieve_alpha+192(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+72(AX), DX
-	MULXQ sieve_alpha+208(BX), R9, R9
-	IMULQ sieve_alpha+200(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+80(AX), DX
-	MULXQ sieve_alpha+216(BX), R9, R9
-	IMULQ sieve_alpha+208(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_u+88(AX), DX
-	MULXQ sieve_alpha+224(BX), R9, R9
-	IMULQ sieve_alpha+216(BX), DX
-	ADDQ  R9, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+64(AX), DX
-	MULXQ sieve_beta+200(BX), R9, R9
-	IMULQ sieve_beta+192(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+72(AX), DX
-	MULXQ sieve_beta+208(BX), R9, R9
-	IMULQ sieve_beta+200(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+80(AX), DX
-	MULXQ sieve_beta+216(BX), R9, R9
-	IMULQ sieve_beta+208(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	MOVQ  mulxWorkspace_v+88(AX), DX
-	MULXQ sieve_beta+224(BX), R9, R9
-	IMULQ sieve_beta+216(BX), DX
-	ADDQ  R9, R8
-	ADDQ  DX, R8
-	LEAQ  (DI)(R8*1), DX
-	SUBQ  R8, DI
-	SHRQ  $0x20, DX
-	MOVL  DX, mulxWorkspace_values+64(AX)
-	SHRQ  $0x20, DI
-	MOVL  DI, mulxWorkspace_values+68(AX)
-	MOVL  filter_start+0(SI), SI
-	SHLQ  $0x20, SI
-	NEGQ  SI
-	XORL  DI, DI
-	MOVQ  mulxWorkspace_u+64(AX), DX
-	MULXQ sieve_alpha+248(BX), R8, R8
-	IMULQ sieve_alpha+240(BX), DX
-	ADDQ  R8, SI
-	ADDQ  DX, SI
-	MOVQ  mulxWorkspace_u+72(AX), DX
-	MULXQ sieve_alpha+256(BX), R8, R8
-	IMULQ sieve_alpha+248(BX), DX
-	ADDQ  R8, SI
-	ADDQ  DX, SI
-	MOVQ  mulxWorkspace_u+80(AX), DX
-	MULXQ sieve_alpha+264(BX), R8, R8
-	IMULQ sieve_alpha+256(BX), DX
-	ADDQ  R8, SI
-	ADDQ  DX, SI
-	MOVQ  mulxWorkspace_u+88(AX), DX
-	MULXQ sieve_alpha+272(BX), R8, R8
-	IMULQ sieve_alpha+264(BX), DX
-	ADDQ  R8, SI
-	ADDQ  DX, SI
-	MOVQ  mulxWorkspace_v+64(AX), DX
-	MULXQ sieve_beta+248(BX), R8, R8
-	IMULQ sieve_beta+240(BX), DX
-	ADDQ  R8, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+72(AX), DX
-	MULXQ sieve_beta+256(BX), R8, R8
-	IMULQ sieve_beta+248(BX), DX
-	ADDQ  R8, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+80(AX), DX
-	MULXQ sieve_beta+264(BX), R8, R8
-	IMULQ sieve_beta+256(BX), DX
-	ADDQ  R8, DI
-	ADDQ  DX, DI
-	MOVQ  mulxWorkspace_v+88(AX), DX
-	MULXQ sieve_beta+272(BX), R8, R8
-	IMULQ sieve_beta+264(BX), DX
-	ADDQ  R8, DI
-	ADDQ  DX, DI
-	LEAQ  (SI)(DI*1), DX
-	SUBQ  DI, SI
-	SHRQ  $0x20, DX
-	MOVL  DX, mulxWorkspace_values+128(AX)
-	SHRQ  $0x20, SI
-	MOVL  SI, mulxWorkspace_values+132(AX)
-	XORL  DX, DX
-	MOVQ  f+16(FP), SI
-	MOVL  filter_shift+0(SI), DI
-	MOVQ  filter_cells+0(SI), SI
-	SHRXL DI, mulxWorkspace_values+132(AX), R8
-	MOVL  R8, R9
-	SHRL  $0x05, R9
-	MOVL  (SI)(R9*4), R9
-	BTL   R8, R9
-	ADCQ  DX, DX
-	SHRXL DI, mulxWorkspace_values+128(AX), R8
-	MOVL  R8, R9
-	SHRL  $0x05, R9
-	MOVL  (SI)(R9*4), R9
-	BTL   R8, R9
-	ADCQ  DX, DX
-	SHRXL DI, mulxWorkspace_values+68(AX), R8
-	MOVL  R8, R9
-	SHRL  $0x05, R9
-	MOVL  (SI)(R9*4), R9
-	BTL   R8, R9
-	ADCQ  DX, DX
-	SHRXL DI, mulxWorkspace_values+64(AX), R8
-	MOVL  R8, R9
-	SHRL  $0x05, R9
-	MOVL  (SI)(R9*4), R9
-	BTL   R8, R9
-	ADCQ  DX, DX
-	SHRXL DI, mulxWorkspace_values+4(AX), R8
-	MOVL  R8, R9
-	SHRL  $0x05, R9
-	MOVL  (SI)(R9*4), R9
-	BTL   R8, R9
-	ADCQ  DX, DX
-	SHRXL DI, mulxWorkspace_values+0(AX), DI
-	MOVL  DI, R8
-	SHRL  $0x05, R8
-	MOVL  (SI)(R8*4), R8
-	BTL   DI, R8
-	ADCQ  DX, DX
-	TESTQ DX, DX
-	JNZ   done
-	CMPQ  CX, AX
-	JNE   loop
+	// the filter
+	MOVQ         f+16(FP), DX
+	VMOVDQU      mulxWorkspace_u+0(AX), Y0
+	VPSHUFD      $0xb1, Y0, Y1
+	VPMULLD      sieve_alpha+0(BX), Y1, Y2
+	VPMULUDQ     sieve_alpha+0(BX), Y0, Y0
+	VPMULUDQ     sieve_alpha+12(BX), Y1, Y1
+	VPADDQ       Y1, Y0, Y0
+	VMOVDQU      mulxWorkspace_u+32(AX), Y1
+	VPSHUFD      $0xb1, Y1, Y3
+	VPMULLD      sieve_alpha+48(BX), Y3, Y4
+	VPMULUDQ     sieve_alpha+48(BX), Y1, Y5
+	VPMULUDQ     sieve_alpha+60(BX), Y3, Y6
+	VPADDQ       Y6, Y5, Y5
+	VPADDD       Y2, Y4, Y4
+	VPADDQ       Y0, Y5, Y5
+	VPMULLD      sieve_alpha+144(BX), Y3, Y0
+	VPMULUDQ     sieve_alpha+144(BX), Y1, Y1
+	VPMULUDQ     sieve_alpha+156(BX), Y3, Y2
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      mulxWorkspace_u+64(AX), Y2
+	VPSHUFD      $0xb1, Y2, Y3
+	VPMULLD      sieve_alpha+96(BX), Y3, Y6
+	VPMULUDQ     sieve_alpha+96(BX), Y2, Y7
+	VPMULUDQ     sieve_alpha+108(BX), Y3, Y8
+	VPADDQ       Y8, Y7, Y7
+	VPADDD       Y4, Y6, Y6
+	VPADDQ       Y5, Y7, Y7
+	VPMULLD      sieve_alpha+192(BX), Y3, Y4
+	VPMULUDQ     sieve_alpha+192(BX), Y2, Y5
+	VPMULUDQ     sieve_alpha+204(BX), Y3, Y8
+	VPADDQ       Y8, Y5, Y5
+	VPADDD       Y0, Y4, Y4
+	VPADDQ       Y1, Y5, Y5
+	VPMULLD      sieve_alpha+240(BX), Y3, Y0
+	VPMULUDQ     sieve_alpha+240(BX), Y2, Y1
+	VPMULUDQ     sieve_alpha+252(BX), Y3, Y2
+	VPADDQ       Y2, Y1, Y1
+	VPSRLQ       $0x20, Y7, Y7
+	VPADDD       Y7, Y6, Y6
+	VPSRLQ       $0x20, Y5, Y5
+	VPADDD       Y5, Y4, Y4
+	VPSRLQ       $0x20, Y1, Y1
+	VPADDD       Y1, Y0, Y0
+	VMOVDQU      mulxWorkspace_v+0(AX), Y1
+	VPSHUFD      $0xb1, Y1, Y2
+	VPMULLD      sieve_beta+0(BX), Y2, Y3
+	VPMULUDQ     sieve_beta+0(BX), Y1, Y1
+	VPMULUDQ     sieve_beta+12(BX), Y2, Y2
+	VPADDQ       Y2, Y1, Y1
+	VMOVDQU      mulxWorkspace_v+32(AX), Y2
+	VPSHUFD      $0xb1, Y2, Y5
+	VPMULLD      sieve_beta+48(BX), Y5, Y7
+	VPMULUDQ     sieve_beta+48(BX), Y2, Y8
+	VPMULUDQ     sieve_beta+60(BX), Y5, Y9
+	VPADDQ       Y9, Y8, Y8
+	VPADDD       Y3, Y7, Y7
+	VPADDQ       Y1, Y8, Y8
+	VPMULLD      sieve_beta+144(BX), Y5, Y1
+	VPMULUDQ     sieve_beta+144(BX), Y2, Y2
+	VPMULUDQ     sieve_beta+156(BX), Y5, Y3
+	VPADDQ       Y3, Y2, Y2
+	VMOVDQU      mulxWorkspace_v+64(AX), Y3
+	VPSHUFD      $0xb1, Y3, Y5
+	VPMULLD      sieve_beta+96(BX), Y5, Y9
+	VPMULUDQ     sieve_beta+96(BX), Y3, Y10
+	VPMULUDQ     sieve_beta+108(BX), Y5, Y11
+	VPADDQ       Y11, Y10, Y10
+	VPADDD       Y7, Y9, Y9
+	VPADDQ       Y8, Y10, Y10
+	VPMULLD      sieve_beta+192(BX), Y5, Y7
+	VPMULUDQ     sieve_beta+192(BX), Y3, Y8
+	VPMULUDQ     sieve_beta+204(BX), Y5, Y11
+	VPADDQ       Y11, Y8, Y8
+	VPADDD       Y1, Y7, Y7
+	VPADDQ       Y2, Y8, Y8
+	VPMULLD      sieve_beta+240(BX), Y5, Y1
+	VPMULUDQ     sieve_beta+240(BX), Y3, Y2
+	VPMULUDQ     sieve_beta+252(BX), Y5, Y3
+	VPADDQ       Y3, Y2, Y2
+	VPSRLQ       $0x20, Y10, Y10
+	VPADDD       Y10, Y9, Y9
+	VPSRLQ       $0x20, Y8, Y8
+	VPADDD       Y8, Y7, Y7
+	VPSRLQ       $0x20, Y2, Y2
+	VPADDD       Y2, Y1, Y1
+	VPHADDD      Y9, Y6, Y6
+	VPHADDD      Y7, Y4, Y4
+	VPHADDD      Y1, Y0, Y0
+	VPHADDD      Y4, Y6, Y6
+	VPHADDD      Y0, Y0, Y0
+	VPERM2I128   $0x21, Y0, Y6, Y1
+	VPBLENDD     $0xf0, Y0, Y6, Y6
+	VPADDD       Y6, Y1, Y1
+	VPBROADCASTD filter_start+0(DX), Y2
+	VPSHUFD      $0xb1, Y1, Y0
+	VPSUBD       Y2, Y0, Y0
+	VPADDD       Y1, Y0, Y2
+	VPSUBD       Y1, Y0, Y0
+	VPBLENDD     $0xaa, Y0, Y2, Y2
+	VMOVDQU      Y2, mulxWorkspace_values+0(AX)
+	XORL         SI, SI
+	VPBROADCASTD filter_last+0(DX), Y0
+	VPMINUD      mulxWorkspace_values+0(AX), Y0, Y0
+	VPCMPEQD     mulxWorkspace_values+0(AX), Y0, Y0
+	VPTEST       Y0, Y0
+	JZ           next
+	MOVL         filter_shift+0(DX), DI
+	MOVQ         filter_cells+0(DX), DX
+	SHRXL        DI, mulxWorkspace_values+20(AX), R8
+	MOVL         R8, R9
+	SHRL         $0x05, R9
+	MOVL         (DX)(R9*4), R9
+	BTL          R8, R9
+	ADCQ         SI, SI
+	SHRXL        DI, mulxWorkspace_values+16(AX), R8
+	MOVL         R8, R9
+	SHRL         $0x05, R9
+	MOVL         (DX)(R9*4), R9
+	BTL          R8, R9
+	ADCQ         SI, SI
+	SHRXL        DI, mulxWorkspace_values+12(AX), R8
+	MOVL         R8, R9
+	SHRL         $0x05, R9
+	MOVL         (DX)(R9*4), R9
+	BTL          R8, R9
+	ADCQ         SI, SI
+	SHRXL        DI, mulxWorkspace_values+8(AX), R8
+	MOVL         R8, R9
+	SHRL         $0x05, R9
+	MOVL         (DX)(R9*4), R9
+	BTL          R8, R9
+	ADCQ         SI, SI
+	SHRXL        DI, mulxWorkspace_values+4(AX), R8
+	MOVL         R8, R9
+	SHRL         $0x05, R9
+	MOVL         (DX)(R9*4), R9
+	BTL          R8, R9
+	ADCQ         SI, SI
+	SHRXL        DI, mulxWorkspace_values+0(AX), DI
+	MOVL         DI, R8
+	SHRL         $0x05, R8
+	MOVL         (DX)(R8*4), R8
+	BTL          DI, R8
+	ADCQ         SI, SI
+	TESTQ        SI, SI
+	JNZ          done
+
+next:
+	CMPQ CX, AX
+	JNE  loop
 
 done:
-	MOVQ DX, passed+40(FP)
+	MOVQ SI, passed+40(FP)
 	MOVQ (SP), SI
 	MOVQ SI, group+32(FP)
+	VZEROUPPER
 	RET

@@ -31,8 +31,8 @@ type workspace[E any] struct {
 	factors [2]E // of the multiplication in hand
 
 	// Of the group that was sifted last:
-	u, v   [groupPairs]E                     // u is −y/D, −y/(d₁·d₂) and −y/d₂, and v is u·rho
-	values [groupPairs][2 * maxStarts]uint32 // filter value less the filter's start, at 2·lane + minus
+	u, v   [groupPairs]E                      // u is −y/D, −y/(d₁·d₂) and −y/d₂, and v is u·rho
+	values [2 * groupPairs * maxStarts]uint32 // each key's filter value less the filter's start, in the order of sift's bits
 }
 
 // path is one way to run the loops. E holds a field element for each of its lanes.

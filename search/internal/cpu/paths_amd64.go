@@ -1,4 +1,4 @@
 package cpu
 
 // paths lists the fastest first.
-var paths = []opener{mulx, portable}
+var paths = []opener{ifma, mulx, portable}

@@ -46,7 +46,7 @@ func siftPortable(work *workspace[element], t *table, f *filter, end int) (group
 				next++
 			}
 			plus, minus := uint32((even+odd)>>32)-f.start, uint32((even-odd)>>32)-f.start
-			work.values[pair][0], work.values[pair][1] = plus, minus
+			work.values[2*pair], work.values[2*pair+1] = plus, minus
 			passed |= (f.passes(plus) | f.passes(minus)<<1) << (2 * pair)
 		}
 	}

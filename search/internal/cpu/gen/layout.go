@@ -11,7 +11,6 @@ const (
 	limbsSize  = 5 * 8
 	weightSize = 6 * 8
 	sieveSize  = (groupPairs-1)*limbsSize + groupPairs*(groupPairs+1)*weightSize
-	valuesSize = 16 * 4 // of one pair
 )
 
 // object is a register that points to a struct of package cpu.

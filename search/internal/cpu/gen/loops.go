@@ -18,15 +18,16 @@ type machine interface {
 	add(sum, a, constant operand.Mem)
 	// multiply sets product to a·b, plus the constant if there is one. It may overwrite a or b.
 	multiply(product, a, b operand.Mem, constant ...operand.Mem)
-	// weigh stores the two values of each pair, from the pair's terms.
-	weigh(values operand.Mem, pairs [groupPairs][]term, filter object)
+	// weigh stores the two values of each pair, the sum of its evens ± that of its odds.
+	weigh(values operand.Mem, evens, odds []term, filter object)
 	// test sets the bit in passed of each value that passes. It may jump to none, with passed unchanged.
 	test(passed reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef)
 }
 
-// term is u·alpha ± v·beta.
+// term is a u or a v, with its weight for each of the first pairs.
 type term struct {
-	u, alpha, v, beta operand.Mem
+	element operand.Mem
+	weights []operand.Mem
 }
 
 // In both loops a multiplication seldom needs the result of the one before it, so that the
@@ -89,11 +90,15 @@ func siftLoop(name string, m machine) {
 	asm.SUBQ(operand.U32(size), link.pointer)
 	asm.SUBQ(operand.U32(sieveSize), sieve.pointer)
 	asm.DECQ(group)
-	m.weigh(work.field("values"), siftGroup(m, work, link, sieve), argument("f", "filter"))
+	divide(m, work, link, sieve)
+	asm.Comment("the filter")
+	evens, odds := terms(work.field("u"), size, sieve.field("alpha")), terms(work.field("v"), size, sieve.field("beta"))
+	filter := argument("f", "filter")
+	m.weigh(work.field("values"), evens, odds, filter)
 
 	passed := asm.GP64()
 	asm.XORL(passed.As32(), passed.As32())
-	m.test(passed, work.field("values"), argument("f", "filter"), "next")
+	m.test(passed, work.field("values"), filter, "next")
 	asm.TESTQ(passed, passed)
 	asm.JNZ(operand.LabelRef("done"))
 	asm.Label("next")
@@ -108,8 +113,8 @@ func siftLoop(name string, m machine) {
 	asm.RET()
 }
 
-// siftGroup computes a group's u and v, and returns the terms of its pairs.
-func siftGroup(m machine, work, link, sieve object) (pairs [groupPairs][]term) {
+// divide computes a group's u and v, and moves the inverse on to the group below.
+func divide(m machine, work, link, sieve object) {
 	size := m.elementSize()
 	u := func(k int) operand.Mem { return work.field("u").Offset(k * size) }
 	v := func(k int) operand.Mem { return work.field("v").Offset(k * size) }
@@ -128,14 +133,16 @@ func siftGroup(m machine, work, link, sieve object) (pairs [groupPairs][]term) {
 		asm.Commentf("v[%d] = u[%[1]d]·rho", k)
 		m.multiply(v(k), u(k), work.field("rho"))
 	}
+}
 
-	next := 0
-	for pair := range pairs {
+func terms(elements operand.Mem, size int, weights operand.Mem) []term {
+	all := make([]term, groupPairs)
+	for pair := range all {
+		all[pair].element = elements.Offset(pair * size)
 		for k := pair; k < groupPairs; k++ {
-			pairs[pair] = append(pairs[pair], term{u(k), sieve.field("alpha").Offset(next), v(k), sieve.field("beta").Offset(next)})
-			next += weightSize
+			all[k].weights = append(all[k].weights, weights)
+			weights = weights.Offset(weightSize)
 		}
 	}
-	asm.Comment("the filter values")
-	return pairs
+	return all
 }

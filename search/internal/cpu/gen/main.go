@@ -14,9 +14,9 @@ var asm = build.NewContext()
 func main() {
 	flags := flag.NewFlagSet("gen", flag.ExitOnError)
 	avoFlags := build.NewFlags(flags)
-	name := flags.String("path", "", "mulx")
+	name := flags.String("path", "", "ifma or mulx")
 	_ = flags.Parse(os.Args[1:]) // exits on an error
-	m, ok := map[string]machine{"mulx": mulx{}}[*name]
+	m, ok := map[string]machine{"ifma": new(ifma), "mulx": mulx{}}[*name]
 	if !ok {
 		log.Fatalf("no path is called %q", *name)
 	}

@@ -5,14 +5,14 @@ import (
 	"github.com/mmcloughlin/avo/reg"
 )
 
-// mulx holds an element in four 64-bit limbs.
+// mulx holds an element in four 64-bit limbs. The filter runs on AVX2, whose multipliers would idle otherwise.
 type mulx struct{}
 
 const mulxLimbs = 4
 
 func (mulx) elementSize() int { return 8 * mulxLimbs }
 func (mulx) enter()           {}
-func (mulx) leave()           {}
+func (mulx) leave()           { asm.VZEROUPPER() }
 
 func (mulx) add(sum, a, constant operand.Mem) {
 	for i := range mulxLimbs {
@@ -100,45 +100,75 @@ func addRow(r, row []operand.Op) (high reg.GPVirtual) {
 	return high
 }
 
-func (mulx) weigh(values operand.Mem, pairs [groupPairs][]term, filter object) {
-	for pair, terms := range pairs {
-		even, odd := asm.GP64(), asm.GP64()
-		asm.MOVL(filter.field("start"), even.As32())
-		asm.SHLQ(operand.U8(32), even)
-		asm.NEGQ(even)
-		asm.XORL(odd.As32(), odd.As32())
-		for _, t := range terms {
-			addWeighed(even, t.u, t.alpha)
-			addWeighed(odd, t.v, t.beta)
-		}
-		plus := asm.GP64()
-		asm.LEAQ(operand.Mem{Base: even, Index: odd, Scale: 1}, plus)
-		asm.SUBQ(odd, even)
-		for minus, value := range []reg.GPVirtual{plus, even} {
-			asm.SHRQ(operand.U8(32), value)
-			asm.MOVL(value.As32(), values.Offset(pair*valuesSize+4*minus))
-		}
+// swapHalves is the shuffle that exchanges the halves of each 64-bit lane.
+const swapHalves = operand.U8(0b10_11_00_01)
+
+func (mulx) weigh(values operand.Mem, evens, odds []term, filter object) {
+	even, odd := weighAVX2(evens), weighAVX2(odds)
+
+	// Sum each vector's parts, into even and odd of pair 0, pair 1, pair 2, and pair 2 again.
+	for pair := range groupPairs {
+		asm.VPHADDD(odd[pair], even[pair], even[pair])
 	}
+	first, second, sums, swapped := even[0], even[2], asm.YMM(), asm.YMM()
+	asm.VPHADDD(even[1], first, first)
+	asm.VPHADDD(second, second, second)
+	asm.VPERM2I128(operand.U8(0x21), second, first, sums)
+	asm.VPBLENDD(operand.U8(0xf0), second, first, first)
+	asm.VPADDD(first, sums, sums)
+
+	plus, minus, start := asm.YMM(), asm.YMM(), asm.YMM()
+	asm.VPBROADCASTD(filter.field("start"), start)
+	asm.VPSHUFD(swapHalves, sums, swapped)
+	asm.VPSUBD(start, swapped, swapped)
+	asm.VPADDD(sums, swapped, plus)
+	asm.VPSUBD(sums, swapped, minus)
+	asm.VPBLENDD(operand.U8(0xaa), minus, plus, plus)
+	asm.VMOVDQU(plus, values)
 }
 
-func addWeighed(sum reg.GPVirtual, element, weight operand.Mem) {
-	for i := range mulxLimbs {
-		high := asm.GP64()
-		asm.MOVQ(element.Offset(8*i), reg.RDX)
-		asm.MULXQ(weight.Offset(8*i+8), high, high)
-		asm.IMULQ(weight.Offset(8*i), reg.RDX)
-		asm.ADDQ(high, sum)
-		asm.ADDQ(reg.RDX, sum)
+// weighAVX2 returns each pair's sum in eight parts of 32 bits. It reads elements and weights in
+// 32-bit words, so word i of a weight lies at index i^1.
+func weighAVX2(terms []term) (sums [groupPairs]reg.VecVirtual) {
+	var wide [groupPairs]reg.VecVirtual
+	for _, t := range terms {
+		limbs, swapped := asm.YMM(), asm.YMM()
+		asm.VMOVDQU(t.element, limbs)
+		asm.VPSHUFD(swapHalves, limbs, swapped)
+		for pair, weight := range t.weights {
+			low, evenLimbs, oddLimbs := asm.YMM(), asm.YMM(), asm.YMM()
+			asm.VPMULLD(weight, swapped, low)                  // limb i by word i
+			asm.VPMULUDQ(weight, limbs, evenLimbs)             // by word i+1, for even i
+			asm.VPMULUDQ(weight.Offset(12), swapped, oddLimbs) // and for odd i
+			asm.VPADDQ(oddLimbs, evenLimbs, evenLimbs)
+			if sums[pair] != nil {
+				asm.VPADDD(sums[pair], low, low)
+				asm.VPADDQ(wide[pair], evenLimbs, evenLimbs)
+			}
+			sums[pair], wide[pair] = low, evenLimbs
+		}
 	}
+	for pair, sum := range sums {
+		asm.VPSRLQ(operand.U8(32), wide[pair], wide[pair])
+		asm.VPADDD(wide[pair], sum, sum)
+	}
+	return sums
 }
 
-func (mulx) test(passed reg.GPVirtual, values operand.Mem, filter object, _ operand.LabelRef) {
+func (mulx) test(passed reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef) {
+	within := asm.YMM()
+	asm.VPBROADCASTD(filter.field("last"), within)
+	asm.VPMINUD(values, within, within)
+	asm.VPCMPEQD(values, within, within)
+	asm.VPTEST(within, within)
+	asm.JZ(none)
+
 	shift, cells := asm.GP32(), asm.GP64()
 	asm.MOVL(filter.field("shift"), shift)
 	asm.MOVQ(filter.field("cells"), cells)
 	for key := 2*groupPairs - 1; key >= 0; key-- {
 		cell, word := asm.GP32(), asm.GP64()
-		asm.SHRXL(shift, values.Offset(key/2*valuesSize+key%2*4), cell)
+		asm.SHRXL(shift, values.Offset(4*key), cell)
 		asm.MOVL(cell, word.As32())
 		asm.SHRL(operand.U8(5), word.As32())
 		asm.MOVL(operand.Mem{Base: cells, Index: word, Scale: 4}, word.As32())
