@@ -2,23 +2,16 @@ package control
 
 import (
 	"context"
-	"errors"
 	"fmt"
 	"strings"
 )
 
-// Reload has Tor read its configuration again, and waits as AwaitReload does.
-func (c *Conn) Reload(ctx context.Context) error {
-	w, err := c.Watch(ctx)
-	if err != nil {
-		return err
-	}
-	defer w.Close()
-	// If Tor dies before it answers, the watcher has its last words.
-	if _, err := c.request(ctx, "SIGNAL", "RELOAD"); err != nil && !errors.Is(err, ErrClosed) {
-		return err
-	}
-	return w.AwaitReload(ctx)
+// SignalReload asks Tor to read its configuration again. Tor agrees before it
+// has tried, so Watch first and then AwaitReload, which also has Tor's last
+// words if it dies before it answers.
+func (c *Conn) SignalReload(ctx context.Context) error {
+	_, err := c.request(ctx, "SIGNAL", "RELOAD")
+	return err
 }
 
 // AwaitReload waits, within the timeout, until Tor has come through one more

@@ -77,7 +77,7 @@ func TestPublishingFetchingAndProbing(t *testing.T) {
 	ports := fmt.Sprintf("HiddenServicePort 80 %d\nHiddenServicePort 81 unix:%s/gone\nHiddenServicePort 82 1\n", network.Serve(t, "page"), tor.Dir)
 	writeTorrc(t, tor, ownSocks+"HiddenServiceDir "+publicDir+"\n"+ports+"HiddenServiceDir "+privateDir+"\n"+ports)
 	w := watch(t, own)
-	must(t, own.Reload(t.Context()))
+	must(t, reload(t, own))
 	public, private := awaitPublished(t, w, publicDir), awaitPublished(t, w, privateDir)
 	if built, err := own.DescriptorBuilt(t.Context(), public); !built || w.Descriptor(public).Created == 0 {
 		t.Errorf("built: %v, %v; events: %+v", built, err, w.Descriptor(public))
@@ -112,7 +112,7 @@ func TestPublishingFetchingAndProbing(t *testing.T) {
 
 	t.Run("a descriptor that outlives its service is no dead backend", func(t *testing.T) {
 		writeTorrc(t, tor, ownSocks)
-		must(t, own.Reload(t.Context()))
+		must(t, reload(t, own))
 		settlesOn(t, false, func() (bool, error) { return own.DescriptorBuilt(t.Context(), public) })
 		if got, err := own.Probe(t.Context(), public, 80, 3*time.Second); got != NoAnswer && got != Unpublished || err != nil {
 			t.Errorf("got %v, %v", got, err)

@@ -1,6 +1,7 @@
 package control
 
 import (
+	"errors"
 	"fmt"
 	"net"
 	"os"
@@ -20,6 +21,12 @@ func targetOf(tor *tortest.Tor) Target { return Target{Address: "unix:" + tor.Co
 func writeTorrc(t *testing.T, tor *tortest.Tor, content string) {
 	t.Helper()
 	must(t, os.WriteFile(tor.Torrc, []byte(content), 0o600))
+}
+
+func reload(t *testing.T, c *Conn) error {
+	t.Helper()
+	w := watch(t, c)
+	return errors.Join(c.SignalReload(t.Context()), w.AwaitReload(t.Context()))
 }
 
 func awaitExit(t *testing.T, tor *tortest.Tor) {
@@ -72,7 +79,7 @@ func TestReloadLoadsWhatTorconfWrote(t *testing.T) {
 	patch, err := config.Patch(torconf.Block{Owner: "/owner", Services: want})
 	must(t, err)
 	writeTorrc(t, tor, string(patch.Edits[0].New))
-	must(t, c.Reload(t.Context()))
+	must(t, reload(t, c))
 
 	// Bine alone deadlocks on this.
 	var group sync.WaitGroup
@@ -87,8 +94,8 @@ func TestReloadLoadsWhatTorconfWrote(t *testing.T) {
 }
 
 func TestFatalReloadGivesTorsReason(t *testing.T) {
-	for name, reload := range map[string]func(*testing.T, *tortest.Tor, *Conn) error{
-		"by command": func(t *testing.T, _ *tortest.Tor, c *Conn) error { return c.Reload(t.Context()) },
+	for name, trigger := range map[string]func(*testing.T, *tortest.Tor, *Conn) error{
+		"by command": func(t *testing.T, _ *tortest.Tor, c *Conn) error { return reload(t, c) },
 		"by signal": func(t *testing.T, tor *tortest.Tor, c *Conn) error {
 			w := watch(t, c)
 			must(t, tor.Process().Signal(syscall.SIGHUP))
@@ -98,9 +105,9 @@ func TestFatalReloadGivesTorsReason(t *testing.T) {
 		t.Run(name, func(t *testing.T) {
 			tor := tortest.StartTor(t, tortest.TorOptions{})
 			c := dial(t, targetOf(tor))
-			must(t, reload(t, tor, c))
+			must(t, trigger(t, tor, c))
 			writeTorrc(t, tor, "HiddenServiceDir "+tor.DataDir+"/missing/parent\nHiddenServicePort 80\n")
-			wantError(t, reload(t, tor, c), ErrClosed, "missing/parent")
+			wantError(t, trigger(t, tor, c), ErrClosed, "missing/parent")
 			awaitExit(t, tor)
 			_, err := Dial(t.Context(), targetOf(tor))
 			wantError(t, err, ErrNotListening, "")
@@ -115,14 +122,15 @@ func TestFrozenTorTimesOut(t *testing.T) {
 	c.target.Timeout = short
 	_, err := c.Info(t.Context())
 	wantError(t, err, ErrTimeout, "frozen")
-	wantError(t, c.Reload(t.Context()), ErrTimeout, "frozen")
+	_, err = c.Watch(t.Context())
+	wantError(t, err, ErrTimeout, "frozen")
 }
 
 func TestOwnedTorExitsWithItsConnection(t *testing.T) {
 	tor := tortest.StartTor(t, tortest.TorOptions{})
 	c := dial(t, targetOf(tor))
 	must(t, c.TakeOwnership(t.Context()))
-	must(t, c.Reload(t.Context()))
+	must(t, reload(t, c))
 	must(t, c.Close())
 	awaitExit(t, tor)
 }
