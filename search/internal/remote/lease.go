@@ -27,10 +27,9 @@ func newOrigin(encoded Point) (*origin, error) {
 	return &origin{encoded: encoded, point: point}, nil
 }
 
-// lease takes the next range; found gets each of its hits, as an offset from the origin.
-// Calls must not overlap.
-func (o *origin) lease(found func(offset *big.Int) error) walk.Base {
-	l := lease{point: o.point, start: new(big.Int).Set(&o.next), found: found}
+// lease takes the next range; settle gets its hits as offsets from the origin. Calls must not overlap.
+func (o *origin) lease(settle func(offsets []*big.Int) error) walk.Base {
+	l := lease{point: o.point, start: new(big.Int).Set(&o.next), settle: settle}
 	if l.start.Sign() > 0 {
 		l.point = new(edwards25519.Point).Add(o.point, walk.Steps(l.start))
 	}
@@ -39,18 +38,17 @@ func (o *origin) lease(found func(offset *big.Int) error) walk.Base {
 }
 
 type lease struct {
-	point *edwards25519.Point
-	start *big.Int
-	found func(offset *big.Int) error
+	point  *edwards25519.Point
+	start  *big.Int
+	settle func(offsets []*big.Int) error
 }
 
 func (l lease) Point() *edwards25519.Point { return l.point }
 
 func (l lease) Settle(offsets ...*big.Int) error {
-	for _, offset := range offsets {
-		if err := l.found(new(big.Int).Add(l.start, offset)); err != nil {
-			return err
-		}
+	fromOrigin := make([]*big.Int, len(offsets))
+	for i, offset := range offsets {
+		fromOrigin[i] = new(big.Int).Add(l.start, offset)
 	}
-	return nil
+	return l.settle(fromOrigin)
 }

@@ -2,7 +2,6 @@ package remote
 
 import (
 	"bufio"
-	"container/list"
 	"context"
 	"errors"
 	"fmt"
@@ -12,8 +11,6 @@ import (
 	"sync/atomic"
 	"time"
 
-	"filippo.io/edwards25519"
-
 	"github.com/onionctl/onionctl/internal/pattern"
 	"github.com/onionctl/onionctl/internal/walk"
 )
@@ -21,8 +18,9 @@ import (
 const (
 	reportInterval = 100 * time.Millisecond
 	// A broken network never ends the input, so the lack of pings has to.
-	hostSilence = 2 * time.Minute
-	outboxSize  = 4096
+	hostSilence   = 2 * time.Minute
+	staleInterval = time.Second
+	outboxSize    = 4096
 	// A batch spends at most half of the leases, so this covers a round trip of six batches.
 	pointsPerLease = 4
 	extraPoints    = 32
@@ -33,37 +31,47 @@ type liveLedger struct {
 	set    atomic.Pointer[pattern.Set]
 	outbox chan message
 	done   <-chan struct{}
+	stock  *stock
 
 	mutex      sync.Mutex
-	stocked    *sync.Cond
-	unspent    list.List // of *origin; the unused ones first, then the least recently leased
-	keys       uint64    // not yet reported
+	keys       uint64 // not yet reported
 	lastReport time.Time
 }
 
 func serveLive(ctx context.Context, box *inbox, set *pattern.Set, out io.Writer, crew Crew, silence time.Duration) error {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	l := &liveLedger{outbox: make(chan message, outboxSize), done: ctx.Done()}
-	l.stocked = sync.NewCond(&l.mutex)
+	l := &liveLedger{outbox: make(chan message, outboxSize), done: ctx.Done(), stock: newStock(ctx)}
 	l.set.Store(set)
-	context.AfterFunc(ctx, func() {
-		l.mutex.Lock()
-		defer l.mutex.Unlock()
-		l.stocked.Broadcast()
-	})
 	l.post(message{Type: typeHello, Engine: crew.Name, Want: pointsPerLease*crew.Leases + extraPoints})
 	go func() { stop(l.write(out)) }()
 	go func() { stop(l.listen(box, silence)) }()
 
-	if err := crew.Run(ctx, l); err != nil {
-		return err
+	for ctx.Err() == nil {
+		if err := l.search(ctx, crew); err != nil {
+			return err
+		}
 	}
 	// A host that is stopped may leave half a message.
 	if err := context.Cause(ctx); !errors.Is(err, io.EOF) && !errors.Is(err, io.ErrUnexpectedEOF) {
 		return err
 	}
 	return nil
+}
+
+// search runs the crew until some of its leases are in vain. An engine gives a lease back only at a
+// hit or when it stops, so that is how they are taken from it.
+func (l *liveLedger) search(ctx context.Context, crew Crew) error {
+	ctx, stop := context.WithCancel(ctx)
+	defer stop()
+	go func() {
+		for ctx.Err() == nil {
+			if time.Sleep(staleInterval); l.stock.hasStaleLeases() {
+				stop()
+			}
+		}
+	}()
+	return crew.Run(ctx, l)
 }
 
 func (l *liveLedger) post(m message) {
@@ -118,54 +126,18 @@ func (l *liveLedger) receive(m message) error {
 		}
 		l.set.Store(set)
 	case typePoints:
-		// All are checked first, or waiting engines would crowd onto the first.
-		origins := make([]*origin, len(m.Points))
-		for i, point := range m.Points {
-			var err error
-			if origins[i], err = newOrigin(point); err != nil {
-				return err
-			}
-		}
-		l.stock(origins)
+		return l.stock.add(m.Points)
 	default:
 		return fmt.Errorf("the host sent a message of type %.40q out of turn", m.Type)
 	}
 	return nil
 }
 
-func (l *liveLedger) stock(origins []*origin) {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for _, o := range origins {
-		l.unspent.PushFront(o)
-	}
-	l.stocked.Broadcast()
-}
-
 func (l *liveLedger) Patterns() *pattern.Set { return l.set.Load() }
 
-// Lease prefers an unused point, since only the first hit on a point becomes a key. It waits only
-// when every point is spent.
 func (l *liveLedger) Lease() walk.Base {
-	l.mutex.Lock()
-	defer l.mutex.Unlock()
-	for l.unspent.Len() == 0 {
-		select {
-		case <-l.done: // the engines will not walk it
-			return lease{edwards25519.NewGeneratorPoint(), new(big.Int), func(*big.Int) error { return nil }}
-		default:
-			l.stocked.Wait()
-		}
-	}
-	element := l.unspent.Front()
-	l.unspent.MoveToBack(element)
-	o := element.Value.(*origin)
-	return o.lease(func(offset *big.Int) error {
-		l.mutex.Lock()
-		l.unspent.Remove(element) // does nothing a second time
-		l.mutex.Unlock()
-		l.post(message{Type: typeHit, Point: o.encoded, Offset: offset.String()})
-		return nil
+	return l.stock.lease(func(point Point, offset *big.Int) {
+		l.post(message{Type: typeHit, Point: point, Offset: offset.String()})
 	})
 }
 

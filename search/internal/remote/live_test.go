@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"context"
 	"encoding/hex"
+	"errors"
 	"io"
 	"math/big"
 	"slices"
@@ -95,6 +96,51 @@ func TestLeasesNeverMeet(t *testing.T) {
 				t.Fatalf("two leases of one point start %d apart", gap)
 			}
 		}
+	}
+}
+
+// Or an engine would go on, perhaps for days, towards a hit that can become no key.
+func TestLeasesOnASpentPointAreTakenBack(t *testing.T) {
+	first, second := walk.RandomPoint(), walk.RandomPoint()
+	r, w := io.Pipe()
+	defer w.Close()
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	var next *edwards25519.Point
+	runs := 0
+	err := serve(ctx, io.MultiReader(bytes.NewReader(jobWith(Point(first.Bytes()))), r), io.Discard, Crew{
+		Run: func(ctx context.Context, ledger walk.Ledger) error {
+			if runs++; runs > 1 {
+				next = ledger.Lease().Point()
+				return io.ErrNoProgress
+			}
+			lucky, other := ledger.Lease(), ledger.Lease()
+			err := errors.Join(lucky.Settle(big.NewInt(1)), message{Type: typePoints, Points: []Point{Point(second.Bytes())}}.send(w))
+			<-ctx.Done()
+			return errors.Join(err, other.Settle())
+		},
+	})
+	if !errors.Is(err, io.ErrNoProgress) || next.Equal(second) == 0 {
+		t.Errorf("the engines were not moved to the fresh point: %v", err)
+	}
+}
+
+func TestEnginesAreLeftAloneWhileNoPointIsShared(t *testing.T) {
+	s := newStock(t.Context())
+	if err := s.add([]Point{Point(walk.RandomPoint().Bytes()), Point(walk.RandomPoint().Bytes())}); err != nil {
+		t.Fatal(err)
+	}
+	ignore := func(Point, *big.Int) {}
+	alone, shared := s.lease(ignore), s.lease(ignore)
+	if _ = alone.Settle(big.NewInt(1), big.NewInt(2)); s.hasStaleLeases() {
+		t.Error("stale after a hit on a point with one lease")
+	}
+	sharer := s.lease(ignore)
+	if _ = shared.Settle(big.NewInt(1)); !s.hasStaleLeases() {
+		t.Error("not stale after a hit on a point with two leases")
+	}
+	if _ = sharer.Settle(); s.hasStaleLeases() {
+		t.Error("stale after the last lease came back")
 	}
 }
 

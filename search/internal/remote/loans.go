@@ -20,14 +20,14 @@ type loans struct {
 	widest *pattern.Set // of those sent: a hit for a goal that was just met is no lie
 	open   map[Point]walk.Base
 	// Never full: it has room for every open loan, and a worker cannot spend what it was not sent.
-	unsent chan Point
+	unsent chan []Point
 	seen   recent // spent points, and the addresses found from them
 }
 
 func newLoans(ledger walk.Ledger, set *pattern.Set, most int) *loans {
 	return &loans{
 		ledger: ledger, widest: set,
-		open: map[Point]walk.Base{}, unsent: make(chan Point, most),
+		open: map[Point]walk.Base{}, unsent: make(chan []Point, most),
 		seen: recent{limit: 8 * most},
 	}
 }
@@ -39,13 +39,15 @@ func (l *loans) allow(set *pattern.Set) {
 	}
 }
 
+// lend sends its points in one message, or the worker's engines would all start on the first.
 func (l *loans) lend(count int) {
-	for range count {
+	points := make([]Point, count)
+	for i := range points {
 		base := l.ledger.Lease()
-		point := Point(base.Point().Bytes())
-		l.open[point] = base
-		l.unsent <- point
+		points[i] = Point(base.Point().Bytes())
+		l.open[points[i]] = base
 	}
+	l.unsent <- points
 }
 
 // settle checks a hit and passes it on. It is proven if it is new and lies on a point of the host's:

@@ -15,7 +15,6 @@ import (
 const (
 	maxLine       = 16 << 10
 	maxEngineName = 200
-	pointsPerLine = 256
 )
 
 var (
@@ -134,11 +133,7 @@ func (s *session) write(ctx context.Context, w io.Writer, first *pattern.Set) {
 		select {
 		case set := <-s.sets:
 			_, err = w.Write(s.team.job(set))
-		case point := <-s.loans.unsent:
-			points := []Point{point}
-			for len(points) < pointsPerLine && len(s.loans.unsent) > 0 {
-				points = append(points, <-s.loans.unsent)
-			}
+		case points := <-s.loans.unsent:
 			err = message{Type: typePoints, Points: points}.send(w)
 		case <-pings.C:
 			err = message{Type: typePing}.send(w)

@@ -157,15 +157,16 @@ func TestHostPingsAndBoundsThePoints(t *testing.T) {
 	go func() { _ = newSession(team, "worker", b).converse(t.Context(), stdin, stdout) }()
 	go func() { _ = message{Type: typeHello, Want: 1 << 40}.send(fromWorker) }()
 
-	box, points := newInbox(t.Context(), toWorker), 0
+	box, lots := newInbox(t.Context(), toWorker), []int{}
 	for pings := 0; pings < 50; {
-		m := <-box.messages
-		if points += len(m.Points); m.Type == typePing && points >= teamPoints/1024 {
+		if m := <-box.messages; m.Type == typePoints {
+			lots = append(lots, len(m.Points))
+		} else if m.Type == typePing && len(lots) > 0 {
 			pings++
 		}
 	}
-	if points != teamPoints/1024 {
-		t.Errorf("the worker got %d points, want its share of %d", points, teamPoints/1024)
+	if !slices.Equal(lots, []int{teamPoints / 1024}) {
+		t.Errorf("the worker got lots of %d points, want its share of %d at once", lots, teamPoints/1024)
 	}
 }
 
@@ -196,7 +197,7 @@ func FuzzWorkerLines(f *testing.F) {
 		var point []byte
 		for line := range bytes.Lines(output) {
 			for len(s.loans.unsent) > 0 {
-				point, _ = (<-s.loans.unsent).MarshalText()
+				point, _ = (<-s.loans.unsent)[0].MarshalText()
 			}
 			if err := s.receive(bytes.ReplaceAll(line, []byte("POINT"), point)); err != nil {
 				if strings.ContainsFunc(err.Error(), unicode.IsControl) {

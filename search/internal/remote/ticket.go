@@ -68,11 +68,15 @@ func (l *ticketLedger) Count(uint64)           {}
 func (l *ticketLedger) Lease() walk.Base {
 	l.mutex.Lock()
 	defer l.mutex.Unlock()
-	return l.origin.lease(l.found)
+	return l.origin.lease(l.settle)
 }
 
-// found checks the hit, since nobody else will until it is too late to search on.
-func (l *ticketLedger) found(offset *big.Int) error {
+// settle checks the hit, since nobody else will until it is too late to search on.
+func (l *ticketLedger) settle(offsets []*big.Int) error {
+	if len(offsets) == 0 {
+		return nil
+	}
+	offset := offsets[0]
 	address, err := CheckHit(l.origin.point, offset, l.set)
 	if err != nil {
 		return err
