@@ -11,9 +11,12 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/onionctl/onionctl/internal/keydir"
+	"github.com/onionctl/onionctl/internal/walk"
 	"github.com/onionctl/onionctl/onion"
+	"github.com/onionctl/onionctl/search/internal/remote"
 )
 
 // issued is a ticket under test.
@@ -123,6 +126,37 @@ func TestConcurrentRedeemsAgreeOnOneKey(t *testing.T) {
 	group.Wait()
 	if got, kept := slices.Concat(keys...), ticket.read("secret"); !slices.Equal(got, []string{kept, kept}) {
 		t.Errorf("%d keys were handed out; want the kept one, once for each copy of its result", len(got))
+	}
+}
+
+func TestRedeemWaitsForOneThatIsUnderWay(t *testing.T) {
+	ticket := issue(t, t.TempDir())
+	results, err := remote.ReadResults(strings.NewReader(ticket.solve()))
+	if err != nil {
+		t.Fatal(err)
+	}
+	underWay, err := openTicket(ticket.state, results[0].Point)
+	if err != nil {
+		t.Fatal(err)
+	}
+	base, _, err := underWay.readSecret()
+	if err != nil {
+		t.Fatal(err)
+	}
+	var rival sync.WaitGroup
+	defer rival.Wait()
+	defer underWay.close()
+	other := ticket.solve()
+	rival.Go(func() { ticket.mustRefuse(other, "already redeemed") })
+	time.Sleep(300 * time.Millisecond) // in which the rival would get a key, were it not held back
+
+	key, err := base.finish(results[0].Offset, walk.KeyAt(base.point, results[0].Offset))
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer key.Wipe()
+	if err := underWay.replaceBase(key); err != nil {
+		t.Fatal(err)
 	}
 }
 
