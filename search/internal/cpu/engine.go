@@ -65,7 +65,7 @@ func (e *engine[E]) invertDenominators() {
 		work, lane := e.laneOf(i)
 		e.set(&work.w, lane, elementOf(&c.w))
 		e.set(&work.w2, lane, elementOf(t.Square(&c.w)))
-		e.set(&work.rho, lane, elementOf(&c.rho))
+		e.set(&work.rho[0], lane, elementOf(&c.rho))
 	}
 	for first := 0; first < len(products); first += e.lanes {
 		e.multiply(e.works[first/e.lanes], e.table)

@@ -18,23 +18,25 @@ const (
 	// it has 6·8 limbs, and drops low halves only from 2·4 sums of products.
 	slack = 6*8 + 2*4
 
-	// targetSize is how many 32-bit values start with the digits of one target.
-	targetSize = 1 << (32 - walk.FilterBits)
+	// The 32-bit values that start with the digits of one target.
+	targetBits = 32 - walk.FilterBits
+	targetSize = 1 << targetBits
 
-	// A false candidate costs as much as some fifty keys, and a larger table costs cache. The table
+	// A false candidate costs as much as a hundred keys, and a larger table costs cache. The table
 	// has 2^spareBits cells for each target, as far as the filter's digits go.
-	spareBits   = 10
+	spareBits   = 8
 	minCellBits = 16
 )
 
-// filter says which filter values may belong to a matching key. Its fields are relative to start,
-// modulo 2^32.
+// filter says which filter values may belong to a matching key. It takes them less start, modulo 2^32.
+// It is a Bloom filter of two bits a value, both in one word, so that a test costs one load.
 type filter struct {
-	start uint32
-	last  uint32   // no greater value passes, which for one prefix rules out nearly all
-	shift uint32   // takes a value to its cell
-	cells []uint32 // a bit for each cell
-	set   *pattern.Set
+	start     uint32
+	last      uint32 // no greater value passes, which for one prefix rules out nearly all
+	shift     uint32 // takes a value to its cell, the first bit
+	fineShift uint32 // takes it to the next five digits, which place the second
+	cells     []uint32
+	set       *pattern.Set
 }
 
 func newFilter(set *pattern.Set) *filter {
@@ -50,8 +52,9 @@ func newFilter(set *pattern.Set) *filter {
 	}
 	cellBits := max(minCellBits, bits.Len(targets<<spareBits-1))
 	f.shift, f.cells = uint32(32-cellBits), make([]uint32, 1<<cellBits/32)
+	f.fineShift = max(f.shift-5, targetBits)
 	for target := range walk.Targets(set) {
-		// No cell is narrower than a target, and start is aligned, so two cells cover these values.
+		// Neither shift is below targetBits, and low starts a target, so the two ends stand for all between.
 		low := target*targetSize - slack - f.start
 		high := uint64(low) + targetSize - 1 + 2*slack
 		f.mark(low)
@@ -62,8 +65,8 @@ func newFilter(set *pattern.Set) *filter {
 }
 
 func (f *filter) mark(value uint32) {
-	cell := value >> f.shift
-	f.cells[cell/32] |= 1 << (cell % 32)
+	cell, fine := value>>f.shift, value>>f.fineShift
+	f.cells[cell/32] |= 1<<(cell%32) | 1<<(fine%32)
 }
 
 // passes returns 1 or 0.
@@ -71,8 +74,9 @@ func (f *filter) passes(value uint32) uint64 {
 	if value > f.last {
 		return 0
 	}
-	cell := value >> (f.shift % 32)
-	return uint64(f.cells[cell/32] >> (cell % 32) & 1)
+	cell, fine := value>>(f.shift%32), value>>(f.fineShift%32)
+	word := f.cells[cell/32]
+	return uint64(word >> (cell % 32) & (word >> (fine % 32)) & 1)
 }
 
 // filterCache lets the threads of a search share the filter of its newest set.

@@ -18,7 +18,8 @@ func TestFilterPassesTheEndsOfEveryTarget(t *testing.T) {
 		{"abc"},
 		{"ab"},
 		randomPrefixes(1000),
-		randomPrefixes(20_000), // a cell for each target
+		randomPrefixes(5000),   // the two bits share digits
+		randomPrefixes(40_000), // a cell for each target
 	} {
 		t.Run(fmt.Sprintf("%d from %s", len(patterns), patterns[0]), func(t *testing.T) {
 			set := compile(t, patterns...)

@@ -3,7 +3,7 @@
 #include "go_asm.h"
 
 // func multiplyIFMA(work *byte, t *byte)
-// Requires: AVX, AVX512BW, AVX512F, AVX512IFMA, AVX512VBMI
+// Requires: AVX, AVX512BW, AVX512F, AVX512IFMA
 TEXT ·multiplyIFMA(SB), $8-16
 	MOVQ         work+0(FP), AX
 	MOVQ         work+0(FP), CX
@@ -11,550 +11,667 @@ TEXT ·multiplyIFMA(SB), $8-16
 	LEAQ         table_cubics+0(DX), DX
 	LEAQ         (const_groups-1)*320+0(AX), BX
 	MOVQ         BX, (SP)
+	VMOVDQU64    ifmaWorkspace_rho+0(AX), Z4
+	VMOVDQU64    ifmaWorkspace_rho+64(AX), Z5
+	VPSLLQ       $0x0c, Z4, Z4
+	VPSLLQ       $0x0c, Z5, Z5
+	VPSRLQ       $0x0c, Z4, Z4
+	VPSRLQ       $0x0c, Z5, Z5
+	VMOVDQU64    ifmaWorkspace_rho+128(AX), Z6
+	VMOVDQU64    ifmaWorkspace_rho+192(AX), Z7
+	VPSLLQ       $0x0c, Z6, Z6
+	VPSLLQ       $0x0c, Z7, Z7
+	VPSRLQ       $0x0c, Z6, Z6
+	VPSRLQ       $0x0c, Z7, Z7
+	VPSRLQ       $0x2f, Z7, Z8
 	MOVQ         $0x0000000000000013, BX
+	MOVQ         $0x0000000000000260, SI
+	VPBROADCASTQ SI, Z1
+	MOVQ         $0x00007fffffffffff, SI
+	MOVQ         $0x2c241c142c241c14, DI
+	VPBROADCASTQ DI, Z0
+	VPXORQ       Z3, Z3, Z3
+	VMOVDQU64    ifmaWorkspace_rho+256(AX), Z0
+	VPMADD52LUQ  Z1, Z0, Z3
+	VPMADD52HUQ  Z1, Z0, Z4
+	VPBROADCASTQ SI, Z2
+	VPANDQ       Z2, Z7, Z7
 	VPBROADCASTQ BX, Z0
-	MOVQ         $0x0000000000000260, BX
-	VPBROADCASTQ BX, Z1
-	MOVQ         $0x00007fffffffffff, BX
-	VPBROADCASTQ BX, Z2
-	MOVQ         $0x0000000000000034, BX
-	VPBROADCASTQ BX, Z3
-	MOVQ         $0x2c241c142c241c14, BX
-	VPBROADCASTQ BX, Z4
-	MOVQ         $0x0101010101010101, BX
-	KMOVQ        BX, K1
+	VPMADD52LUQ  Z0, Z8, Z3
+	VPSRLQ       $0x34, Z3, Z8
+	VMOVDQU64    Z3, ifmaWorkspace_rho+320(AX)
+	VPADDQ       Z8, Z4, Z4
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_rho+384(AX)
+	VPADDQ       Z3, Z5, Z5
+	VPSRLQ       $0x34, Z5, Z3
+	VMOVDQU64    Z5, ifmaWorkspace_rho+448(AX)
+	VPADDQ       Z3, Z6, Z6
+	VPSRLQ       $0x34, Z6, Z3
+	VMOVDQU64    Z6, ifmaWorkspace_rho+512(AX)
+	VPADDQ       Z3, Z7, Z7
+	VMOVDQU64    Z7, ifmaWorkspace_rho+576(AX)
+	VMOVDQU64    ifmaWorkspace_rho+320(AX), Z4
+	VPSLLQ       $0x0c, Z4, Z4
+	VPSRLQ       $0x0c, Z4, Z4
+	VMOVDQU64    ifmaWorkspace_rho+384(AX), Z5
+	VPSLLQ       $0x0c, Z5, Z5
+	VMOVDQU64    ifmaWorkspace_w2+0(AX), Z9
+	VPADDQ.BCST  cubic_a+0(DX), Z9, Z9
+	VPSRLQ       $0x0c, Z5, Z5
+	VMOVDQU64    ifmaWorkspace_w2+64(AX), Z10
+	VPADDQ.BCST  cubic_a+8(DX), Z10, Z10
+	VMOVDQU64    ifmaWorkspace_rho+448(AX), Z6
+	VPSLLQ       $0x0c, Z6, Z6
+	VMOVDQU64    ifmaWorkspace_w2+128(AX), Z11
+	VPADDQ.BCST  cubic_a+16(DX), Z11, Z11
+	VPSRLQ       $0x0c, Z6, Z6
+	VMOVDQU64    ifmaWorkspace_w2+192(AX), Z12
+	VPADDQ.BCST  cubic_a+24(DX), Z12, Z12
+	VMOVDQU64    ifmaWorkspace_rho+512(AX), Z7
+	VPSLLQ       $0x0c, Z7, Z7
+	VMOVDQU64    ifmaWorkspace_w2+256(AX), Z13
+	VPADDQ.BCST  cubic_a+32(DX), Z13, Z13
+	VPSRLQ       $0x0c, Z7, Z7
+	VPSRLQ       $0x34, Z9, Z14
+	VPXORQ       Z3, Z3, Z3
+	VMOVDQU64    ifmaWorkspace_rho+576(AX), Z8
+	VPMADD52LUQ  Z1, Z8, Z3
+	VPMADD52HUQ  Z1, Z8, Z4
+	VMOVDQU64    Z9, ifmaWorkspace_factors+0(AX)
+	VPSRLQ       $0x2f, Z7, Z8
+	VPANDQ       Z2, Z7, Z7
+	VPADDQ       Z14, Z10, Z10
+	VMOVDQU64    ifmaWorkspace_w+0(AX), Z14
+	VPADDQ.BCST  cubic_b+0(DX), Z14, Z14
+	VPSRLQ       $0x34, Z10, Z9
+	VMOVDQU64    Z10, ifmaWorkspace_factors+64(AX)
+	VMOVDQU64    ifmaWorkspace_w+64(AX), Z10
+	VPADDQ.BCST  cubic_b+8(DX), Z10, Z10
+	VPMADD52LUQ  Z0, Z8, Z3
+	VPADDQ       Z9, Z11, Z11
+	VPSRLQ       $0x34, Z11, Z8
+	VMOVDQU64    Z11, ifmaWorkspace_factors+128(AX)
+	VMOVDQU64    ifmaWorkspace_w+128(AX), Z9
+	VPADDQ.BCST  cubic_b+16(DX), Z9, Z9
+	VPADDQ       Z8, Z12, Z12
+	VMOVDQU64    ifmaWorkspace_w+192(AX), Z11
+	VPADDQ.BCST  cubic_b+24(DX), Z11, Z11
+	VPSRLQ       $0x34, Z12, Z8
+	VMOVDQU64    Z12, ifmaWorkspace_factors+192(AX)
+	VMOVDQU64    ifmaWorkspace_w+256(AX), Z15
+	VPADDQ.BCST  cubic_b+32(DX), Z15, Z15
+	VMOVDQU64    Z14, ifmaWorkspace_factors+320(AX)
+	VPSRLQ       $0x34, Z3, Z12
+	VMOVDQU64    Z3, ifmaWorkspace_rho+640(AX)
+	VPADDQ       Z8, Z13, Z13
+	VPADDQ       Z12, Z4, Z4
+	VMOVDQU64    Z13, ifmaWorkspace_factors+256(AX)
+	VPSRLQ       $0x34, Z14, Z8
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_rho+704(AX)
+	VPADDQ       Z8, Z10, Z10
+	VPADDQ       Z3, Z5, Z5
+	VPSRLQ       $0x34, Z10, Z3
+	VMOVDQU64    Z10, ifmaWorkspace_factors+384(AX)
+	VPSRLQ       $0x34, Z5, Z4
+	VMOVDQU64    Z5, ifmaWorkspace_rho+768(AX)
+	VPADDQ       Z3, Z9, Z9
+	VPADDQ       Z4, Z6, Z6
+	VPSRLQ       $0x34, Z9, Z3
+	VMOVDQU64    Z9, ifmaWorkspace_factors+448(AX)
+	VPSRLQ       $0x34, Z6, Z4
+	VMOVDQU64    Z6, ifmaWorkspace_rho+832(AX)
+	VPADDQ       Z3, Z11, Z11
+	VPADDQ       Z4, Z7, Z7
+	VPSRLQ       $0x34, Z11, Z3
+	VMOVDQU64    Z11, ifmaWorkspace_factors+512(AX)
+	VMOVDQU64    Z7, ifmaWorkspace_rho+896(AX)
+	VPADDQ       Z3, Z15, Z15
+	VMOVDQU64    Z15, ifmaWorkspace_factors+576(AX)
+	VMOVDQU64    ifmaWorkspace_factors+320(AX), Z9
+	VPBROADCASTQ cubic_c+24(DX), Z13
+	VMOVDQU64    ifmaWorkspace_factors+192(AX), Z20
+	VPMADD52LUQ  Z9, Z20, Z13
+	VMOVDQU64    ifmaWorkspace_rho+640(AX), Z4
+	VPSLLQ       $0x0c, Z4, Z4
+	VPSRLQ       $0x0c, Z4, Z4
+	VPXORQ       Z15, Z15, Z15
+	VMOVDQU64    ifmaWorkspace_factors+256(AX), Z19
+	VPMADD52HUQ  Z9, Z19, Z15
+	VMOVDQU64    ifmaWorkspace_rho+704(AX), Z5
+	VPSLLQ       $0x0c, Z5, Z5
+	VPBROADCASTQ cubic_c+32(DX), Z14
+	VPMADD52LUQ  Z9, Z19, Z14
+	VPSRLQ       $0x0c, Z5, Z5
+	VMOVDQU64    ifmaWorkspace_factors+384(AX), Z10
+	VPXORQ       Z16, Z16, Z16
+	VPMADD52HUQ  Z10, Z19, Z16
+	VMOVDQU64    ifmaWorkspace_rho+768(AX), Z6
+	VPSLLQ       $0x0c, Z6, Z6
+	VMOVDQU64    ifmaWorkspace_factors+128(AX), Z21
+	VPMADD52HUQ  Z9, Z21, Z13
+	VPSRLQ       $0x0c, Z6, Z6
+	VMOVDQU64    ifmaWorkspace_factors+448(AX), Z11
+	VPXORQ       Z17, Z17, Z17
+	VPMADD52HUQ  Z11, Z19, Z17
+	VMOVDQU64    ifmaWorkspace_rho+832(AX), Z7
+	VPSLLQ       $0x0c, Z7, Z7
+	VPMADD52LUQ  Z10, Z19, Z15
+	VPSRLQ       $0x0c, Z7, Z7
+	VMOVDQU64    ifmaWorkspace_factors+512(AX), Z12
+	VPXORQ       Z18, Z18, Z18
+	VPMADD52HUQ  Z12, Z19, Z18
+	VPXORQ       Z3, Z3, Z3
+	VMOVDQU64    ifmaWorkspace_rho+896(AX), Z8
+	VPMADD52LUQ  Z1, Z8, Z3
+	VPMADD52HUQ  Z1, Z8, Z4
+	VPSRLQ       $0x2f, Z7, Z8
+	VPANDQ       Z2, Z7, Z7
+	VMOVDQU64    ifmaWorkspace_factors+576(AX), Z22
+	VPXORQ       Z23, Z23, Z23
+	VPMADD52HUQ  Z22, Z19, Z23
+	VPMADD52LUQ  Z12, Z19, Z17
+	VPMADD52LUQ  Z22, Z19, Z18
+	VPMADD52LUQ  Z11, Z19, Z16
+	VPMADD52LUQ  Z0, Z8, Z3
+	VPMADD52HUQ  Z10, Z20, Z15
+	VPMADD52HUQ  Z9, Z20, Z14
+	VPMADD52LUQ  Z10, Z21, Z13
+	VPBROADCASTQ cubic_c+16(DX), Z19
+	VPMADD52HUQ  Z12, Z20, Z17
+	VPMADD52LUQ  Z9, Z21, Z19
+	VPMADD52HUQ  Z22, Z20, Z18
+	VPMADD52HUQ  Z11, Z20, Z16
+	VPSRLQ       $0x34, Z3, Z8
+	VMOVDQU64    Z3, ifmaWorkspace_rho+960(AX)
+	VPMADD52LUQ  Z11, Z20, Z15
+	VPADDQ       Z8, Z4, Z4
+	VPMADD52LUQ  Z10, Z20, Z14
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_rho+1024(AX)
+	VPMADD52LUQ  Z22, Z20, Z17
+	VPADDQ       Z3, Z5, Z5
+	VPMADD52LUQ  Z12, Z20, Z16
+	VPSRLQ       $0x34, Z5, Z3
+	VMOVDQU64    Z5, ifmaWorkspace_rho+1088(AX)
+	VPMADD52HUQ  Z11, Z21, Z15
+	VPADDQ       Z3, Z6, Z6
+	VPMADD52HUQ  Z10, Z21, Z14
+	VPSRLQ       $0x34, Z6, Z3
+	VMOVDQU64    Z6, ifmaWorkspace_rho+1152(AX)
+	VPMADD52HUQ  Z22, Z21, Z17
+	VPADDQ       Z3, Z7, Z7
+	VPMADD52HUQ  Z12, Z21, Z16
+	VMOVDQU64    Z7, ifmaWorkspace_rho+1216(AX)
+	VPMADD52LUQ  Z12, Z21, Z15
+	VMOVDQU64    ifmaWorkspace_factors+64(AX), Z5
+	VPMADD52HUQ  Z10, Z5, Z13
+	VPMADD52LUQ  Z11, Z21, Z14
+	VPMADD52HUQ  Z9, Z5, Z19
+	VMOVDQU64    ifmaWorkspace_rho+960(AX), Z3
+	VPSLLQ       $0x0c, Z3, Z3
+	VPBROADCASTQ cubic_c+8(DX), Z4
+	VPMADD52LUQ  Z9, Z5, Z4
+	VPSRLQ       $0x0c, Z3, Z3
+	VPMADD52LUQ  Z22, Z21, Z16
+	VMOVDQU64    ifmaWorkspace_rho+1024(AX), Z7
+	VPSLLQ       $0x0c, Z7, Z7
+	VPMADD52HUQ  Z12, Z5, Z15
 	MOVQ         $0xf0f0f0f0f0f0f0f0, BX
-	KMOVQ        BX, K2
-
-	// D = (w² + a)·(w + b) + c
-	VMOVDQU64        ifmaWorkspace_w2+0(AX), Z4
-	VMOVDQU64        ifmaWorkspace_w2+64(AX), Z5
-	VMOVDQU64        ifmaWorkspace_w2+128(AX), Z6
-	VMOVDQU64        ifmaWorkspace_w2+192(AX), Z7
-	VMOVDQU64        ifmaWorkspace_w2+256(AX), Z8
-	VPADDQ.BCST      cubic_a+0(DX), Z4, Z4
-	VPADDQ.BCST      cubic_a+8(DX), Z5, Z5
-	VPADDQ.BCST      cubic_a+16(DX), Z6, Z6
-	VPADDQ.BCST      cubic_a+24(DX), Z7, Z7
-	VPADDQ.BCST      cubic_a+32(DX), Z8, Z8
-	VPMULTISHIFTQB.Z Z4, Z3, K1, Z9
-	VPADDQ           Z9, Z5, Z5
-	VPMULTISHIFTQB.Z Z5, Z3, K1, Z9
-	VPADDQ           Z9, Z6, Z6
-	VPMULTISHIFTQB.Z Z6, Z3, K1, Z9
-	VPADDQ           Z9, Z7, Z7
-	VPMULTISHIFTQB.Z Z7, Z3, K1, Z9
-	VPADDQ           Z9, Z8, Z8
-	VMOVDQU64        Z4, ifmaWorkspace_factors+0(AX)
-	VMOVDQU64        Z5, ifmaWorkspace_factors+64(AX)
-	VMOVDQU64        Z6, ifmaWorkspace_factors+128(AX)
-	VMOVDQU64        Z7, ifmaWorkspace_factors+192(AX)
-	VMOVDQU64        Z8, ifmaWorkspace_factors+256(AX)
-	VMOVDQU64        ifmaWorkspace_w+0(AX), Z4
-	VMOVDQU64        ifmaWorkspace_w+64(AX), Z5
-	VMOVDQU64        ifmaWorkspace_w+128(AX), Z6
-	VMOVDQU64        ifmaWorkspace_w+192(AX), Z7
-	VMOVDQU64        ifmaWorkspace_w+256(AX), Z8
-	VPADDQ.BCST      cubic_b+0(DX), Z4, Z4
-	VPADDQ.BCST      cubic_b+8(DX), Z5, Z5
-	VPADDQ.BCST      cubic_b+16(DX), Z6, Z6
-	VPADDQ.BCST      cubic_b+24(DX), Z7, Z7
-	VPADDQ.BCST      cubic_b+32(DX), Z8, Z8
-	VPMULTISHIFTQB.Z Z4, Z3, K1, Z9
-	VPADDQ           Z9, Z5, Z5
-	VPMULTISHIFTQB.Z Z5, Z3, K1, Z9
-	VPADDQ           Z9, Z6, Z6
-	VPMULTISHIFTQB.Z Z6, Z3, K1, Z9
-	VPADDQ           Z9, Z7, Z7
-	VPMULTISHIFTQB.Z Z7, Z3, K1, Z9
-	VPADDQ           Z9, Z8, Z8
-	VMOVDQU64        Z4, ifmaWorkspace_factors+320(AX)
-	VMOVDQU64        Z5, ifmaWorkspace_factors+384(AX)
-	VMOVDQU64        Z6, ifmaWorkspace_factors+448(AX)
-	VMOVDQU64        Z7, ifmaWorkspace_factors+512(AX)
-	VMOVDQU64        Z8, ifmaWorkspace_factors+576(AX)
-	VMOVDQU64        ifmaWorkspace_factors+0(AX), Z4
-	VMOVDQU64        ifmaWorkspace_factors+64(AX), Z5
-	VMOVDQU64        ifmaWorkspace_factors+128(AX), Z6
-	VMOVDQU64        ifmaWorkspace_factors+192(AX), Z7
-	VMOVDQU64        ifmaWorkspace_factors+256(AX), Z8
-	VMOVDQU64        ifmaWorkspace_factors+320(AX), Z9
-	VMOVDQU64        ifmaWorkspace_factors+384(AX), Z10
-	VMOVDQU64        ifmaWorkspace_factors+448(AX), Z11
-	VMOVDQU64        ifmaWorkspace_factors+512(AX), Z12
-	VMOVDQU64        ifmaWorkspace_factors+576(AX), Z13
-	VPBROADCASTQ     cubic_c+0(DX), Z14
-	VPBROADCASTQ     cubic_c+8(DX), Z15
-	VPBROADCASTQ     cubic_c+16(DX), Z16
-	VPBROADCASTQ     cubic_c+24(DX), Z17
-	VPBROADCASTQ     cubic_c+32(DX), Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPMADD52HUQ      Z4, Z13, Z19
-	VPMADD52LUQ      Z5, Z13, Z19
-	VPMADD52HUQ      Z5, Z12, Z19
-	VPMADD52HUQ      Z5, Z13, Z20
-	VPMADD52LUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z11, Z19
-	VPMADD52HUQ      Z6, Z12, Z20
-	VPMADD52HUQ      Z6, Z13, Z21
-	VPMADD52LUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z7, Z12, Z20
-	VPMADD52LUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z10, Z19
-	VPMADD52HUQ      Z7, Z11, Z20
-	VPMADD52HUQ      Z7, Z12, Z21
-	VPMADD52HUQ      Z7, Z13, Z22
-	VPMADD52LUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z8, Z11, Z20
-	VPMADD52LUQ      Z8, Z12, Z21
-	VPMADD52LUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z9, Z19
-	VPMADD52HUQ      Z8, Z10, Z20
-	VPMADD52HUQ      Z8, Z11, Z21
-	VPMADD52HUQ      Z8, Z12, Z22
-	VPMADD52HUQ      Z8, Z13, Z23
-	VPMULTISHIFTQB.Z Z19, Z3, K1, Z24
-	VPADDQ           Z24, Z20, Z20
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z24
-	VPADDQ           Z24, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z24
-	VPADDQ           Z24, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z24
-	VPADDQ           Z24, Z23, Z23
-	VPMADD52LUQ      Z4, Z9, Z14
-	VPMADD52LUQ      Z4, Z10, Z15
-	VPMADD52LUQ      Z4, Z11, Z16
-	VPMADD52LUQ      Z4, Z12, Z17
-	VPMADD52LUQ      Z4, Z13, Z18
-	VPMADD52HUQ      Z4, Z9, Z15
-	VPMADD52HUQ      Z4, Z10, Z16
-	VPMADD52HUQ      Z4, Z11, Z17
-	VPMADD52HUQ      Z4, Z12, Z18
-	VPMADD52LUQ      Z5, Z9, Z15
-	VPMADD52LUQ      Z5, Z10, Z16
-	VPMADD52LUQ      Z5, Z11, Z17
-	VPMADD52LUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z9, Z16
-	VPMADD52HUQ      Z5, Z10, Z17
-	VPMADD52HUQ      Z5, Z11, Z18
-	VPMADD52LUQ      Z6, Z9, Z16
-	VPMADD52LUQ      Z6, Z10, Z17
-	VPMADD52LUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z9, Z17
-	VPMADD52HUQ      Z6, Z10, Z18
-	VPMADD52LUQ      Z7, Z9, Z17
-	VPMADD52LUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z9, Z18
-	VPMADD52LUQ      Z8, Z9, Z18
-	VPXORQ           Z4, Z4, Z4
-	VPMADD52LUQ      Z0, Z23, Z4
-	VPSLLQ           $0x05, Z4, Z4
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPMADD52HUQ      Z1, Z19, Z15
-	VPMADD52LUQ      Z1, Z19, Z14
-	VPADDQ           Z4, Z18, Z18
-	VPSRLQ           $0x2f, Z18, Z4
-	VPANDQ           Z2, Z18, Z18
-	VPMADD52LUQ      Z0, Z4, Z14
-	VPMULTISHIFTQB.Z Z14, Z3, K1, Z4
-	VPADDQ           Z4, Z15, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z4
-	VPADDQ           Z4, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z4
-	VPADDQ           Z4, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z4
-	VPADDQ           Z4, Z18, Z18
-	VMOVDQU64        Z14, ifmaWorkspace_cubics+0(CX)
-	VMOVDQU64        Z15, ifmaWorkspace_cubics+64(CX)
-	VMOVDQU64        Z16, ifmaWorkspace_cubics+128(CX)
-	VMOVDQU64        Z17, ifmaWorkspace_cubics+192(CX)
-	VMOVDQU64        Z18, ifmaWorkspace_cubics+256(CX)
-	LEAQ             cubic__size+0(DX), DX
+	KMOVQ        BX, K1
+	VPSRLQ       $0x0c, Z7, Z7
+	VPBROADCASTQ cubic_c+0(DX), Z24
+	VPMADD52HUQ  Z11, Z5, Z14
+	LEAQ         cubic__size+0(DX), DX
+	VMOVDQU64    ifmaWorkspace_rho+1088(AX), Z8
+	VPSLLQ       $0x0c, Z8, Z8
+	VPMADD52LUQ  Z11, Z5, Z13
+	VPSRLQ       $0x0c, Z8, Z8
+	VPMADD52HUQ  Z22, Z5, Z16
+	VMOVDQU64    ifmaWorkspace_rho+1152(AX), Z20
+	VPSLLQ       $0x0c, Z20, Z20
+	VPMADD52LUQ  Z22, Z5, Z15
+	VPSRLQ       $0x0c, Z20, Z20
+	VPMADD52LUQ  Z12, Z5, Z14
+	VPXORQ       Z6, Z6, Z6
+	VMOVDQU64    ifmaWorkspace_rho+1216(AX), Z21
+	VPMADD52LUQ  Z1, Z21, Z6
+	VPMADD52HUQ  Z1, Z21, Z3
+	VPSRLQ       $0x2f, Z20, Z21
+	VPANDQ       Z2, Z20, Z20
+	VPMADD52LUQ  Z10, Z5, Z19
+	VMOVDQU64    ifmaWorkspace_factors+0(AX), Z5
+	VPMADD52HUQ  Z22, Z5, Z15
+	VPMADD52HUQ  Z12, Z5, Z14
+	VPMADD52HUQ  Z11, Z5, Z13
+	VPMADD52LUQ  Z0, Z21, Z6
+	VPMADD52HUQ  Z9, Z5, Z4
+	VPMADD52LUQ  Z9, Z5, Z24
+	VPMADD52HUQ  Z10, Z5, Z19
+	VPSRLQ       $0x34, Z15, Z9
+	VPMADD52LUQ  Z22, Z5, Z14
+	VPMADD52LUQ  Z12, Z5, Z13
+	VPSRLQ       $0x34, Z6, Z12
+	VMOVDQU64    Z6, ifmaWorkspace_rho+1280(AX)
+	VPMADD52LUQ  Z10, Z5, Z4
+	VPADDQ       Z12, Z3, Z3
+	VPADDQ       Z9, Z16, Z16
+	VPSRLQ       $0x34, Z3, Z6
+	VMOVDQU64    Z3, ifmaWorkspace_rho+1344(AX)
+	VPMADD52LUQ  Z11, Z5, Z19
+	VPADDQ       Z6, Z7, Z7
+	VPSRLQ       $0x34, Z16, Z5
+	VPSRLQ       $0x34, Z7, Z3
+	VMOVDQU64    Z7, ifmaWorkspace_rho+1408(AX)
+	VPADDQ       Z5, Z17, Z17
+	VPADDQ       Z3, Z8, Z8
+	VPSRLQ       $0x34, Z17, Z5
+	VPSRLQ       $0x34, Z8, Z3
+	VMOVDQU64    Z8, ifmaWorkspace_rho+1472(AX)
+	VPADDQ       Z5, Z18, Z18
+	VPADDQ       Z3, Z20, Z20
+	VPSRLQ       $0x34, Z18, Z3
+	VMOVDQU64    Z20, ifmaWorkspace_rho+1536(AX)
+	VPADDQ       Z3, Z23, Z23
+	VPMADD52LUQ  Z1, Z15, Z24
+	VPXORQ       Z3, Z3, Z3
+	VPMADD52LUQ  Z0, Z23, Z3
+	VPMADD52HUQ  Z1, Z15, Z4
+	VPMADD52HUQ  Z1, Z16, Z19
+	VPMADD52HUQ  Z1, Z17, Z13
+	VPMADD52HUQ  Z1, Z18, Z14
+	VPSLLQ       $0x05, Z3, Z3
+	VPMADD52LUQ  Z1, Z16, Z4
+	VPMADD52LUQ  Z1, Z17, Z19
+	VPMADD52LUQ  Z1, Z18, Z13
+	VPADDQ       Z3, Z14, Z14
+	VPSRLQ       $0x2f, Z14, Z3
+	VPANDQ       Z2, Z14, Z14
+	VPMADD52LUQ  Z0, Z3, Z24
+	VPSRLQ       $0x34, Z24, Z3
+	VMOVDQU64    Z24, ifmaWorkspace_cubics+0(CX)
+	VPADDQ       Z3, Z4, Z4
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_cubics+64(CX)
+	VPADDQ       Z3, Z19, Z19
+	VPSRLQ       $0x34, Z19, Z3
+	VMOVDQU64    Z19, ifmaWorkspace_cubics+128(CX)
+	VPADDQ       Z3, Z13, Z13
+	VPSRLQ       $0x34, Z13, Z3
+	VMOVDQU64    Z13, ifmaWorkspace_cubics+192(CX)
+	VPADDQ       Z3, Z14, Z14
+	VMOVDQU64    Z14, ifmaWorkspace_cubics+256(CX)
 
 loop:
-	// D = (w² + a)·(w + b) + c
-	VMOVDQU64        ifmaWorkspace_w2+0(AX), Z4
-	VMOVDQU64        ifmaWorkspace_w2+64(AX), Z5
-	VMOVDQU64        ifmaWorkspace_w2+128(AX), Z6
-	VMOVDQU64        ifmaWorkspace_w2+192(AX), Z7
-	VMOVDQU64        ifmaWorkspace_w2+256(AX), Z8
-	VPADDQ.BCST      cubic_a+0(DX), Z4, Z4
-	VPADDQ.BCST      cubic_a+8(DX), Z5, Z5
-	VPADDQ.BCST      cubic_a+16(DX), Z6, Z6
-	VPADDQ.BCST      cubic_a+24(DX), Z7, Z7
-	VPADDQ.BCST      cubic_a+32(DX), Z8, Z8
-	VPMULTISHIFTQB.Z Z4, Z3, K1, Z9
-	VPADDQ           Z9, Z5, Z5
-	VPMULTISHIFTQB.Z Z5, Z3, K1, Z9
-	VPADDQ           Z9, Z6, Z6
-	VPMULTISHIFTQB.Z Z6, Z3, K1, Z9
-	VPADDQ           Z9, Z7, Z7
-	VPMULTISHIFTQB.Z Z7, Z3, K1, Z9
-	VPADDQ           Z9, Z8, Z8
-	VMOVDQU64        Z4, ifmaWorkspace_factors+0(AX)
-	VMOVDQU64        Z5, ifmaWorkspace_factors+64(AX)
-	VMOVDQU64        Z6, ifmaWorkspace_factors+128(AX)
-	VMOVDQU64        Z7, ifmaWorkspace_factors+192(AX)
-	VMOVDQU64        Z8, ifmaWorkspace_factors+256(AX)
-	VMOVDQU64        ifmaWorkspace_w+0(AX), Z4
-	VMOVDQU64        ifmaWorkspace_w+64(AX), Z5
-	VMOVDQU64        ifmaWorkspace_w+128(AX), Z6
-	VMOVDQU64        ifmaWorkspace_w+192(AX), Z7
-	VMOVDQU64        ifmaWorkspace_w+256(AX), Z8
-	VPADDQ.BCST      cubic_b+0(DX), Z4, Z4
-	VPADDQ.BCST      cubic_b+8(DX), Z5, Z5
-	VPADDQ.BCST      cubic_b+16(DX), Z6, Z6
-	VPADDQ.BCST      cubic_b+24(DX), Z7, Z7
-	VPADDQ.BCST      cubic_b+32(DX), Z8, Z8
-	VPMULTISHIFTQB.Z Z4, Z3, K1, Z9
-	VPADDQ           Z9, Z5, Z5
-	VPMULTISHIFTQB.Z Z5, Z3, K1, Z9
-	VPADDQ           Z9, Z6, Z6
-	VPMULTISHIFTQB.Z Z6, Z3, K1, Z9
-	VPADDQ           Z9, Z7, Z7
-	VPMULTISHIFTQB.Z Z7, Z3, K1, Z9
-	VPADDQ           Z9, Z8, Z8
-	VMOVDQU64        Z4, ifmaWorkspace_factors+320(AX)
-	VMOVDQU64        Z5, ifmaWorkspace_factors+384(AX)
-	VMOVDQU64        Z6, ifmaWorkspace_factors+448(AX)
-	VMOVDQU64        Z7, ifmaWorkspace_factors+512(AX)
-	VMOVDQU64        Z8, ifmaWorkspace_factors+576(AX)
-	VMOVDQU64        ifmaWorkspace_factors+0(AX), Z4
-	VMOVDQU64        ifmaWorkspace_factors+64(AX), Z5
-	VMOVDQU64        ifmaWorkspace_factors+128(AX), Z6
-	VMOVDQU64        ifmaWorkspace_factors+192(AX), Z7
-	VMOVDQU64        ifmaWorkspace_factors+256(AX), Z8
-	VMOVDQU64        ifmaWorkspace_factors+320(AX), Z9
-	VMOVDQU64        ifmaWorkspace_factors+384(AX), Z10
-	VMOVDQU64        ifmaWorkspace_factors+448(AX), Z11
-	VMOVDQU64        ifmaWorkspace_factors+512(AX), Z12
-	VMOVDQU64        ifmaWorkspace_factors+576(AX), Z13
-	VPBROADCASTQ     cubic_c+0(DX), Z14
-	VPBROADCASTQ     cubic_c+8(DX), Z15
-	VPBROADCASTQ     cubic_c+16(DX), Z16
-	VPBROADCASTQ     cubic_c+24(DX), Z17
-	VPBROADCASTQ     cubic_c+32(DX), Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPMADD52HUQ      Z4, Z13, Z19
-	VPMADD52LUQ      Z5, Z13, Z19
-	VPMADD52HUQ      Z5, Z12, Z19
-	VPMADD52HUQ      Z5, Z13, Z20
-	VPMADD52LUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z11, Z19
-	VPMADD52HUQ      Z6, Z12, Z20
-	VPMADD52HUQ      Z6, Z13, Z21
-	VPMADD52LUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z7, Z12, Z20
-	VPMADD52LUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z10, Z19
-	VPMADD52HUQ      Z7, Z11, Z20
-	VPMADD52HUQ      Z7, Z12, Z21
-	VPMADD52HUQ      Z7, Z13, Z22
-	VPMADD52LUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z8, Z11, Z20
-	VPMADD52LUQ      Z8, Z12, Z21
-	VPMADD52LUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z9, Z19
-	VPMADD52HUQ      Z8, Z10, Z20
-	VPMADD52HUQ      Z8, Z11, Z21
-	VPMADD52HUQ      Z8, Z12, Z22
-	VPMADD52HUQ      Z8, Z13, Z23
-	VPMULTISHIFTQB.Z Z19, Z3, K1, Z24
-	VPADDQ           Z24, Z20, Z20
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z24
-	VPADDQ           Z24, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z24
-	VPADDQ           Z24, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z24
-	VPADDQ           Z24, Z23, Z23
-	VPMADD52LUQ      Z4, Z9, Z14
-	VPMADD52LUQ      Z4, Z10, Z15
-	VPMADD52LUQ      Z4, Z11, Z16
-	VPMADD52LUQ      Z4, Z12, Z17
-	VPMADD52LUQ      Z4, Z13, Z18
-	VPMADD52HUQ      Z4, Z9, Z15
-	VPMADD52HUQ      Z4, Z10, Z16
-	VPMADD52HUQ      Z4, Z11, Z17
-	VPMADD52HUQ      Z4, Z12, Z18
-	VPMADD52LUQ      Z5, Z9, Z15
-	VPMADD52LUQ      Z5, Z10, Z16
-	VPMADD52LUQ      Z5, Z11, Z17
-	VPMADD52LUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z9, Z16
-	VPMADD52HUQ      Z5, Z10, Z17
-	VPMADD52HUQ      Z5, Z11, Z18
-	VPMADD52LUQ      Z6, Z9, Z16
-	VPMADD52LUQ      Z6, Z10, Z17
-	VPMADD52LUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z9, Z17
-	VPMADD52HUQ      Z6, Z10, Z18
-	VPMADD52LUQ      Z7, Z9, Z17
-	VPMADD52LUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z9, Z18
-	VPMADD52LUQ      Z8, Z9, Z18
-	VPXORQ           Z4, Z4, Z4
-	VPMADD52LUQ      Z0, Z23, Z4
-	VPSLLQ           $0x05, Z4, Z4
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPMADD52HUQ      Z1, Z19, Z15
-	VPMADD52LUQ      Z1, Z19, Z14
-	VPADDQ           Z4, Z18, Z18
-	VPSRLQ           $0x2f, Z18, Z4
-	VPANDQ           Z2, Z18, Z18
-	VPMADD52LUQ      Z0, Z4, Z14
-	VPMULTISHIFTQB.Z Z14, Z3, K1, Z4
-	VPADDQ           Z4, Z15, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z4
-	VPADDQ           Z4, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z4
-	VPADDQ           Z4, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z4
-	VPADDQ           Z4, Z18, Z18
-	VMOVDQU64        Z14, ifmaWorkspace_cubics+320(CX)
-	VMOVDQU64        Z15, ifmaWorkspace_cubics+384(CX)
-	VMOVDQU64        Z16, ifmaWorkspace_cubics+448(CX)
-	VMOVDQU64        Z17, ifmaWorkspace_cubics+512(CX)
-	VMOVDQU64        Z18, ifmaWorkspace_cubics+576(CX)
-	LEAQ             cubic__size+0(DX), DX
-
-	// next product = product·D
-	VMOVDQU64        ifmaWorkspace_products+0(CX), Z4
-	VMOVDQU64        ifmaWorkspace_products+64(CX), Z5
-	VMOVDQU64        ifmaWorkspace_products+128(CX), Z6
-	VMOVDQU64        ifmaWorkspace_products+192(CX), Z7
-	VMOVDQU64        ifmaWorkspace_products+256(CX), Z8
-	VMOVDQU64        ifmaWorkspace_cubics+0(CX), Z9
-	VMOVDQU64        ifmaWorkspace_cubics+64(CX), Z10
-	VMOVDQU64        ifmaWorkspace_cubics+128(CX), Z11
-	VMOVDQU64        ifmaWorkspace_cubics+192(CX), Z12
-	VMOVDQU64        ifmaWorkspace_cubics+256(CX), Z13
-	VPXORQ           Z14, Z14, Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPMADD52HUQ      Z4, Z13, Z19
-	VPMADD52LUQ      Z5, Z13, Z19
-	VPMADD52HUQ      Z5, Z12, Z19
-	VPMADD52HUQ      Z5, Z13, Z20
-	VPMADD52LUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z11, Z19
-	VPMADD52HUQ      Z6, Z12, Z20
-	VPMADD52HUQ      Z6, Z13, Z21
-	VPMADD52LUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z7, Z12, Z20
-	VPMADD52LUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z10, Z19
-	VPMADD52HUQ      Z7, Z11, Z20
-	VPMADD52HUQ      Z7, Z12, Z21
-	VPMADD52HUQ      Z7, Z13, Z22
-	VPMADD52LUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z8, Z11, Z20
-	VPMADD52LUQ      Z8, Z12, Z21
-	VPMADD52LUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z9, Z19
-	VPMADD52HUQ      Z8, Z10, Z20
-	VPMADD52HUQ      Z8, Z11, Z21
-	VPMADD52HUQ      Z8, Z12, Z22
-	VPMADD52HUQ      Z8, Z13, Z23
-	VPMULTISHIFTQB.Z Z19, Z3, K1, Z24
-	VPADDQ           Z24, Z20, Z20
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z24
-	VPADDQ           Z24, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z24
-	VPADDQ           Z24, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z24
-	VPADDQ           Z24, Z23, Z23
-	VPMADD52LUQ      Z4, Z9, Z14
-	VPMADD52LUQ      Z4, Z10, Z15
-	VPMADD52LUQ      Z4, Z11, Z16
-	VPMADD52LUQ      Z4, Z12, Z17
-	VPMADD52LUQ      Z4, Z13, Z18
-	VPMADD52HUQ      Z4, Z9, Z15
-	VPMADD52HUQ      Z4, Z10, Z16
-	VPMADD52HUQ      Z4, Z11, Z17
-	VPMADD52HUQ      Z4, Z12, Z18
-	VPMADD52LUQ      Z5, Z9, Z15
-	VPMADD52LUQ      Z5, Z10, Z16
-	VPMADD52LUQ      Z5, Z11, Z17
-	VPMADD52LUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z9, Z16
-	VPMADD52HUQ      Z5, Z10, Z17
-	VPMADD52HUQ      Z5, Z11, Z18
-	VPMADD52LUQ      Z6, Z9, Z16
-	VPMADD52LUQ      Z6, Z10, Z17
-	VPMADD52LUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z9, Z17
-	VPMADD52HUQ      Z6, Z10, Z18
-	VPMADD52LUQ      Z7, Z9, Z17
-	VPMADD52LUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z9, Z18
-	VPMADD52LUQ      Z8, Z9, Z18
-	VPXORQ           Z4, Z4, Z4
-	VPMADD52LUQ      Z0, Z23, Z4
-	VPSLLQ           $0x05, Z4, Z4
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPMADD52HUQ      Z1, Z19, Z15
-	VPMADD52LUQ      Z1, Z19, Z14
-	VPADDQ           Z4, Z18, Z18
-	VPSRLQ           $0x2f, Z18, Z4
-	VPANDQ           Z2, Z18, Z18
-	VPMADD52LUQ      Z0, Z4, Z14
-	VPMULTISHIFTQB.Z Z14, Z3, K1, Z4
-	VPADDQ           Z4, Z15, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z4
-	VPADDQ           Z4, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z4
-	VPADDQ           Z4, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z4
-	VPADDQ           Z4, Z18, Z18
-	VMOVDQU64        Z14, ifmaWorkspace_products+320(CX)
-	VMOVDQU64        Z15, ifmaWorkspace_products+384(CX)
-	VMOVDQU64        Z16, ifmaWorkspace_products+448(CX)
-	VMOVDQU64        Z17, ifmaWorkspace_products+512(CX)
-	VMOVDQU64        Z18, ifmaWorkspace_products+576(CX)
-	ADDQ             $0x00000140, CX
-	CMPQ             CX, (SP)
-	JNE              loop
-
-	// next product = product·D
-	VMOVDQU64        ifmaWorkspace_products+0(CX), Z4
-	VMOVDQU64        ifmaWorkspace_products+64(CX), Z5
-	VMOVDQU64        ifmaWorkspace_products+128(CX), Z6
-	VMOVDQU64        ifmaWorkspace_products+192(CX), Z7
-	VMOVDQU64        ifmaWorkspace_products+256(CX), Z8
-	VMOVDQU64        ifmaWorkspace_cubics+0(CX), Z9
-	VMOVDQU64        ifmaWorkspace_cubics+64(CX), Z10
-	VMOVDQU64        ifmaWorkspace_cubics+128(CX), Z11
-	VMOVDQU64        ifmaWorkspace_cubics+192(CX), Z12
-	VMOVDQU64        ifmaWorkspace_cubics+256(CX), Z13
-	VPXORQ           Z14, Z14, Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPMADD52HUQ      Z4, Z13, Z19
-	VPMADD52LUQ      Z5, Z13, Z19
-	VPMADD52HUQ      Z5, Z12, Z19
-	VPMADD52HUQ      Z5, Z13, Z20
-	VPMADD52LUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z11, Z19
-	VPMADD52HUQ      Z6, Z12, Z20
-	VPMADD52HUQ      Z6, Z13, Z21
-	VPMADD52LUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z7, Z12, Z20
-	VPMADD52LUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z10, Z19
-	VPMADD52HUQ      Z7, Z11, Z20
-	VPMADD52HUQ      Z7, Z12, Z21
-	VPMADD52HUQ      Z7, Z13, Z22
-	VPMADD52LUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z8, Z11, Z20
-	VPMADD52LUQ      Z8, Z12, Z21
-	VPMADD52LUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z9, Z19
-	VPMADD52HUQ      Z8, Z10, Z20
-	VPMADD52HUQ      Z8, Z11, Z21
-	VPMADD52HUQ      Z8, Z12, Z22
-	VPMADD52HUQ      Z8, Z13, Z23
-	VPMULTISHIFTQB.Z Z19, Z3, K1, Z24
-	VPADDQ           Z24, Z20, Z20
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z24
-	VPADDQ           Z24, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z24
-	VPADDQ           Z24, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z24
-	VPADDQ           Z24, Z23, Z23
-	VPMADD52LUQ      Z4, Z9, Z14
-	VPMADD52LUQ      Z4, Z10, Z15
-	VPMADD52LUQ      Z4, Z11, Z16
-	VPMADD52LUQ      Z4, Z12, Z17
-	VPMADD52LUQ      Z4, Z13, Z18
-	VPMADD52HUQ      Z4, Z9, Z15
-	VPMADD52HUQ      Z4, Z10, Z16
-	VPMADD52HUQ      Z4, Z11, Z17
-	VPMADD52HUQ      Z4, Z12, Z18
-	VPMADD52LUQ      Z5, Z9, Z15
-	VPMADD52LUQ      Z5, Z10, Z16
-	VPMADD52LUQ      Z5, Z11, Z17
-	VPMADD52LUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z9, Z16
-	VPMADD52HUQ      Z5, Z10, Z17
-	VPMADD52HUQ      Z5, Z11, Z18
-	VPMADD52LUQ      Z6, Z9, Z16
-	VPMADD52LUQ      Z6, Z10, Z17
-	VPMADD52LUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z9, Z17
-	VPMADD52HUQ      Z6, Z10, Z18
-	VPMADD52LUQ      Z7, Z9, Z17
-	VPMADD52LUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z9, Z18
-	VPMADD52LUQ      Z8, Z9, Z18
-	VPXORQ           Z4, Z4, Z4
-	VPMADD52LUQ      Z0, Z23, Z4
-	VPSLLQ           $0x05, Z4, Z4
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPMADD52HUQ      Z1, Z19, Z15
-	VPMADD52LUQ      Z1, Z19, Z14
-	VPADDQ           Z4, Z18, Z18
-	VPSRLQ           $0x2f, Z18, Z4
-	VPANDQ           Z2, Z18, Z18
-	VPMADD52LUQ      Z0, Z4, Z14
-	VPMULTISHIFTQB.Z Z14, Z3, K1, Z0
-	VPADDQ           Z0, Z15, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z0
-	VPADDQ           Z0, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z0
-	VPADDQ           Z0, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z0
-	VPADDQ           Z0, Z18, Z18
-	VMOVDQU64        Z14, ifmaWorkspace_products+320(CX)
-	VMOVDQU64        Z15, ifmaWorkspace_products+384(CX)
-	VMOVDQU64        Z16, ifmaWorkspace_products+448(CX)
-	VMOVDQU64        Z17, ifmaWorkspace_products+512(CX)
-	VMOVDQU64        Z18, ifmaWorkspace_products+576(CX)
+	VMOVDQU64    ifmaWorkspace_w2+0(AX), Z3
+	VMOVDQU64    ifmaWorkspace_w2+64(AX), Z4
+	VPADDQ.BCST  cubic_a+0(DX), Z3, Z3
+	VPADDQ.BCST  cubic_a+8(DX), Z4, Z4
+	VMOVDQU64    ifmaWorkspace_w2+128(AX), Z5
+	VMOVDQU64    ifmaWorkspace_w2+192(AX), Z6
+	VPADDQ.BCST  cubic_a+16(DX), Z5, Z5
+	VPADDQ.BCST  cubic_a+24(DX), Z6, Z6
+	VMOVDQU64    Z3, ifmaWorkspace_factors+0(AX)
+	VMOVDQU64    ifmaWorkspace_w2+256(AX), Z7
+	VPADDQ.BCST  cubic_a+32(DX), Z7, Z7
+	VPSRLQ       $0x34, Z3, Z3
+	VPADDQ       Z3, Z4, Z4
+	VMOVDQU64    ifmaWorkspace_w+0(AX), Z8
+	VPADDQ.BCST  cubic_b+0(DX), Z8, Z8
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_factors+64(AX)
+	VMOVDQU64    ifmaWorkspace_w+64(AX), Z4
+	VPADDQ.BCST  cubic_b+8(DX), Z4, Z4
+	VMOVDQU64    Z8, ifmaWorkspace_factors+320(AX)
+	VPADDQ       Z3, Z5, Z5
+	VMOVDQU64    ifmaWorkspace_w+128(AX), Z9
+	VPADDQ.BCST  cubic_b+16(DX), Z9, Z9
+	VPSRLQ       $0x34, Z5, Z3
+	VMOVDQU64    Z5, ifmaWorkspace_factors+128(AX)
+	VMOVDQU64    ifmaWorkspace_w+192(AX), Z5
+	VPADDQ.BCST  cubic_b+24(DX), Z5, Z5
+	VPADDQ       Z3, Z6, Z6
+	VMOVDQU64    ifmaWorkspace_w+256(AX), Z10
+	VPADDQ.BCST  cubic_b+32(DX), Z10, Z10
+	VPSRLQ       $0x34, Z6, Z3
+	VMOVDQU64    Z6, ifmaWorkspace_factors+192(AX)
+	VPSRLQ       $0x34, Z8, Z6
+	VPADDQ       Z3, Z7, Z7
+	VPADDQ       Z6, Z4, Z4
+	VMOVDQU64    Z7, ifmaWorkspace_factors+256(AX)
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_factors+384(AX)
+	VPADDQ       Z3, Z9, Z9
+	VPSRLQ       $0x34, Z9, Z3
+	VMOVDQU64    Z9, ifmaWorkspace_factors+448(AX)
+	VPADDQ       Z3, Z5, Z5
+	VPSRLQ       $0x34, Z5, Z3
+	VMOVDQU64    Z5, ifmaWorkspace_factors+512(AX)
+	VPADDQ       Z3, Z10, Z10
+	VMOVDQU64    Z10, ifmaWorkspace_factors+576(AX)
+	VMOVDQU64    ifmaWorkspace_factors+320(AX), Z3
+	VPBROADCASTQ cubic_c+16(DX), Z9
+	VMOVDQU64    ifmaWorkspace_factors+128(AX), Z19
+	VPMADD52LUQ  Z3, Z19, Z9
+	VPBROADCASTQ cubic_c+24(DX), Z10
+	VMOVDQU64    ifmaWorkspace_factors+192(AX), Z18
+	VPMADD52LUQ  Z3, Z18, Z10
+	VMOVDQU64    ifmaWorkspace_factors+384(AX), Z4
+	VPXORQ       Z12, Z12, Z12
+	VPXORQ       Z13, Z13, Z13
+	VMOVDQU64    ifmaWorkspace_factors+256(AX), Z17
+	VPMADD52HUQ  Z4, Z17, Z13
+	VPMADD52HUQ  Z3, Z17, Z12
+	VPBROADCASTQ cubic_c+32(DX), Z11
+	VPMADD52LUQ  Z3, Z17, Z11
+	VMOVDQU64    ifmaWorkspace_factors+64(AX), Z20
+	VPMADD52HUQ  Z3, Z20, Z9
+	VMOVDQU64    ifmaWorkspace_factors+448(AX), Z5
+	VPXORQ       Z14, Z14, Z14
+	VPMADD52HUQ  Z5, Z17, Z14
+	VPMADD52HUQ  Z3, Z19, Z10
+	VPBROADCASTQ cubic_c+8(DX), Z8
+	VPMADD52LUQ  Z3, Z20, Z8
+	VMOVDQU64    ifmaWorkspace_factors+512(AX), Z6
+	VPXORQ       Z15, Z15, Z15
+	VPMADD52HUQ  Z6, Z17, Z15
+	VPMADD52LUQ  Z5, Z17, Z13
+	VPMADD52LUQ  Z4, Z17, Z12
+	VPMADD52HUQ  Z3, Z18, Z11
+	VMOVDQU64    ifmaWorkspace_factors+576(AX), Z7
+	VPXORQ       Z16, Z16, Z16
+	VPMADD52HUQ  Z7, Z17, Z16
+	VPMADD52LUQ  Z6, Z17, Z14
+	VPMADD52LUQ  Z4, Z19, Z10
+	VPMADD52LUQ  Z4, Z20, Z9
+	VPMADD52LUQ  Z7, Z17, Z15
+	VPMADD52HUQ  Z5, Z18, Z13
+	VPMADD52HUQ  Z4, Z18, Z12
+	VPMADD52LUQ  Z4, Z18, Z11
+	VPMADD52HUQ  Z6, Z18, Z14
+	VMOVDQU64    ifmaWorkspace_factors+0(AX), Z17
+	VPMADD52HUQ  Z3, Z17, Z8
+	VPMADD52HUQ  Z4, Z20, Z10
+	VPMADD52HUQ  Z4, Z17, Z9
+	VPMADD52HUQ  Z7, Z18, Z15
+	VPMADD52LUQ  Z6, Z18, Z13
+	VPMADD52LUQ  Z5, Z18, Z12
+	VPMADD52HUQ  Z4, Z19, Z11
+	VPMADD52LUQ  Z7, Z18, Z14
+	VPMADD52LUQ  Z4, Z17, Z8
+	VPMADD52LUQ  Z5, Z20, Z10
+	VPMADD52LUQ  Z5, Z17, Z9
+	VPBROADCASTQ cubic_c+0(DX), Z4
+	VPMADD52HUQ  Z6, Z19, Z13
+	VPMADD52LUQ  Z3, Z17, Z4
+	VPMADD52HUQ  Z5, Z19, Z12
+	VPMADD52LUQ  Z5, Z19, Z11
+	VPMADD52HUQ  Z7, Z19, Z14
+	VPMADD52HUQ  Z5, Z17, Z10
+	VPMADD52LUQ  Z7, Z19, Z13
+	VPMADD52LUQ  Z6, Z19, Z12
+	VPMADD52HUQ  Z5, Z20, Z11
+	VMOVDQU64    ifmaWorkspace_cubics+192(CX), Z19
+	VMOVDQU64    ifmaWorkspace_cubics+256(CX), Z21
+	VPXORQ       Z26, Z26, Z26
+	VPXORQ       Z27, Z27, Z27
+	VMOVDQU64    ifmaWorkspace_products+256(CX), Z28
+	VPMADD52HUQ  Z21, Z28, Z27
+	VPMADD52HUQ  Z19, Z28, Z26
+	VPMADD52LUQ  Z6, Z17, Z10
+	VMOVDQU64    ifmaWorkspace_cubics+128(CX), Z18
+	VPXORQ       Z25, Z25, Z25
+	VPMADD52HUQ  Z18, Z28, Z25
+	VPMADD52HUQ  Z7, Z20, Z13
+	VMOVDQU64    ifmaWorkspace_cubics+64(CX), Z5
+	VPXORQ       Z24, Z24, Z24
+	VPMADD52HUQ  Z5, Z28, Z24
+	VPMADD52HUQ  Z6, Z20, Z12
+	VPMADD52LUQ  Z6, Z20, Z11
+	VMOVDQU64    ifmaWorkspace_cubics+0(CX), Z3
+	VPXORQ       Z23, Z23, Z23
+	VPMADD52HUQ  Z3, Z28, Z23
+	VPMADD52LUQ  Z21, Z28, Z26
+	VPXORQ       Z22, Z22, Z22
+	VPMADD52LUQ  Z19, Z28, Z25
+	VPMADD52LUQ  Z3, Z28, Z22
+	VPMADD52LUQ  Z18, Z28, Z24
+	VPMADD52LUQ  Z7, Z20, Z12
+	VPMADD52HUQ  Z6, Z17, Z11
+	VPMADD52LUQ  Z5, Z28, Z23
+	VMOVDQU64    ifmaWorkspace_products+192(CX), Z20
+	VPMADD52HUQ  Z21, Z20, Z26
+	VPMADD52HUQ  Z19, Z20, Z25
+	VPMADD52HUQ  Z3, Z20, Z22
+	VPXORQ       Z6, Z6, Z6
+	VPMADD52HUQ  Z18, Z20, Z24
+	VPMADD52LUQ  Z3, Z20, Z6
+	VPMADD52HUQ  Z7, Z17, Z12
+	VPMADD52LUQ  Z7, Z17, Z11
+	VPMADD52HUQ  Z5, Z20, Z23
+	VPMADD52LUQ  Z21, Z20, Z25
+	VPMADD52LUQ  Z5, Z20, Z22
+	VPMADD52LUQ  Z19, Z20, Z24
+	VMOVDQU64    ifmaWorkspace_products+128(CX), Z17
+	VPMADD52HUQ  Z3, Z17, Z6
+	VPSRLQ       $0x34, Z12, Z7
+	VPMADD52LUQ  Z1, Z12, Z4
+	VPADDQ       Z7, Z13, Z13
+	VPMADD52HUQ  Z1, Z12, Z8
+	VPSRLQ       $0x34, Z13, Z7
+	VPMADD52HUQ  Z1, Z13, Z9
+	VPADDQ       Z7, Z14, Z14
+	VPMADD52LUQ  Z18, Z20, Z23
+	VPSRLQ       $0x34, Z14, Z7
+	VPMADD52HUQ  Z1, Z14, Z10
+	VPADDQ       Z7, Z15, Z15
+	VPMADD52LUQ  Z1, Z13, Z8
+	VPSRLQ       $0x34, Z15, Z7
+	VPMADD52LUQ  Z1, Z14, Z9
+	VPADDQ       Z7, Z16, Z16
+	VPMADD52HUQ  Z1, Z15, Z11
+	VPXORQ       Z7, Z7, Z7
+	VPMADD52LUQ  Z0, Z16, Z7
+	VPMADD52LUQ  Z1, Z15, Z10
+	VPMADD52HUQ  Z21, Z17, Z25
+	VPMADD52HUQ  Z19, Z17, Z24
+	VPMADD52HUQ  Z18, Z17, Z23
+	VPMADD52HUQ  Z5, Z17, Z22
+	VPXORQ       Z13, Z13, Z13
+	VPMADD52LUQ  Z5, Z17, Z6
+	VPMADD52LUQ  Z3, Z17, Z13
+	VPSLLQ       $0x05, Z7, Z7
+	VPXORQ       Z12, Z12, Z12
+	VMOVDQU64    ifmaWorkspace_products+64(CX), Z14
+	VPMADD52LUQ  Z3, Z14, Z12
+	VPADDQ       Z7, Z11, Z11
+	VPMADD52LUQ  Z21, Z17, Z24
+	VPSRLQ       $0x2f, Z11, Z7
+	VPANDQ       Z2, Z11, Z11
+	VPMADD52LUQ  Z0, Z7, Z4
+	VPMADD52LUQ  Z19, Z17, Z23
+	VPMADD52LUQ  Z18, Z17, Z22
+	VPMADD52HUQ  Z5, Z14, Z6
+	VPMADD52HUQ  Z21, Z14, Z24
+	VPMADD52HUQ  Z3, Z14, Z13
+	VPXORQ       Z7, Z7, Z7
+	VMOVDQU64    ifmaWorkspace_products+0(CX), Z15
+	VPMADD52HUQ  Z3, Z15, Z12
+	VPMADD52LUQ  Z3, Z15, Z7
+	VPSRLQ       $0x34, Z4, Z3
+	VMOVDQU64    Z4, ifmaWorkspace_cubics+320(CX)
+	VPMADD52HUQ  Z19, Z14, Z23
+	VPADDQ       Z3, Z8, Z8
+	VPMADD52HUQ  Z18, Z14, Z22
+	VPSRLQ       $0x34, Z8, Z3
+	VMOVDQU64    Z8, ifmaWorkspace_cubics+384(CX)
+	VPMADD52LUQ  Z18, Z14, Z6
+	VPADDQ       Z3, Z9, Z9
+	VPMADD52LUQ  Z5, Z14, Z13
+	VPSRLQ       $0x34, Z9, Z3
+	VMOVDQU64    Z9, ifmaWorkspace_cubics+448(CX)
+	VPMADD52LUQ  Z21, Z14, Z23
+	VPADDQ       Z3, Z10, Z10
+	VPMADD52LUQ  Z19, Z14, Z22
+	VPSRLQ       $0x34, Z10, Z3
+	VMOVDQU64    Z10, ifmaWorkspace_cubics+512(CX)
+	VPMADD52HUQ  Z18, Z15, Z6
+	VPADDQ       Z3, Z11, Z11
+	VPMADD52HUQ  Z5, Z15, Z13
+	VMOVDQU64    Z11, ifmaWorkspace_cubics+576(CX)
+	VPMADD52HUQ  Z21, Z15, Z23
+	VPMADD52LUQ  Z5, Z15, Z12
+	VPMADD52HUQ  Z19, Z15, Z22
+	VPMADD52LUQ  Z19, Z15, Z6
+	VPMADD52LUQ  Z18, Z15, Z13
+	VPSRLQ       $0x34, Z23, Z3
+	VPMADD52LUQ  Z1, Z23, Z7
+	VPMADD52LUQ  Z21, Z15, Z22
+	VPADDQ       Z3, Z24, Z24
+	VPSRLQ       $0x34, Z24, Z3
+	VPMADD52HUQ  Z1, Z23, Z12
+	VPADDQ       Z3, Z25, Z25
+	VPMADD52HUQ  Z1, Z24, Z13
+	VPSRLQ       $0x34, Z25, Z3
+	VPMADD52HUQ  Z1, Z25, Z6
+	VPADDQ       Z3, Z26, Z26
+	VPSRLQ       $0x34, Z26, Z3
+	VPMADD52LUQ  Z1, Z24, Z12
+	VPADDQ       Z3, Z27, Z27
+	VPMADD52LUQ  Z1, Z25, Z13
+	VPXORQ       Z3, Z3, Z3
+	VPMADD52LUQ  Z0, Z27, Z3
+	VPMADD52LUQ  Z1, Z26, Z6
+	VPMADD52HUQ  Z1, Z26, Z22
+	VPSLLQ       $0x05, Z3, Z3
+	VPADDQ       Z3, Z22, Z22
+	VPSRLQ       $0x2f, Z22, Z3
+	VPANDQ       Z2, Z22, Z22
+	VPMADD52LUQ  Z0, Z3, Z7
+	VPSRLQ       $0x34, Z7, Z3
+	VMOVDQU64    Z7, ifmaWorkspace_products+320(CX)
+	VPADDQ       Z3, Z12, Z12
+	VPSRLQ       $0x34, Z12, Z3
+	VMOVDQU64    Z12, ifmaWorkspace_products+384(CX)
+	VPADDQ       Z3, Z13, Z13
+	VPSRLQ       $0x34, Z13, Z3
+	VMOVDQU64    Z13, ifmaWorkspace_products+448(CX)
+	VPADDQ       Z3, Z6, Z6
+	VPSRLQ       $0x34, Z6, Z3
+	VMOVDQU64    Z6, ifmaWorkspace_products+512(CX)
+	VPADDQ       Z3, Z22, Z22
+	LEAQ         cubic__size+0(DX), DX
+	VMOVDQU64    Z22, ifmaWorkspace_products+576(CX)
+	ADDQ         $0x00000140, CX
+	CMPQ         CX, (SP)
+	JNE          loop
+	VMOVDQU64    ifmaWorkspace_cubics+192(CX), Z6
+	VMOVDQU64    ifmaWorkspace_cubics+256(CX), Z7
+	VPXORQ       Z16, Z16, Z16
+	VPXORQ       Z17, Z17, Z17
+	VMOVDQU64    ifmaWorkspace_products+256(CX), Z8
+	VPMADD52HUQ  Z7, Z8, Z17
+	VPMADD52HUQ  Z6, Z8, Z16
+	VMOVDQU64    ifmaWorkspace_cubics+64(CX), Z4
+	VMOVDQU64    ifmaWorkspace_cubics+128(CX), Z5
+	VPXORQ       Z14, Z14, Z14
+	VPXORQ       Z15, Z15, Z15
+	VPMADD52HUQ  Z5, Z8, Z15
+	VPMADD52HUQ  Z4, Z8, Z14
+	VMOVDQU64    ifmaWorkspace_cubics+0(CX), Z3
+	VPXORQ       Z12, Z12, Z12
+	VPXORQ       Z13, Z13, Z13
+	VPMADD52HUQ  Z3, Z8, Z13
+	VPMADD52LUQ  Z3, Z8, Z12
+	VPXORQ       Z10, Z10, Z10
+	VPXORQ       Z11, Z11, Z11
+	VMOVDQU64    ifmaWorkspace_products+192(CX), Z18
+	VPMADD52LUQ  Z3, Z18, Z11
+	VMOVDQU64    ifmaWorkspace_products+128(CX), Z19
+	VPMADD52LUQ  Z3, Z19, Z10
+	VPMADD52LUQ  Z7, Z8, Z16
+	VPMADD52LUQ  Z6, Z8, Z15
+	VPMADD52LUQ  Z5, Z8, Z14
+	VPMADD52LUQ  Z4, Z8, Z13
+	VPMADD52HUQ  Z3, Z18, Z12
+	VPMADD52HUQ  Z3, Z19, Z11
+	VMOVDQU64    ifmaWorkspace_products+64(CX), Z20
+	VPMADD52HUQ  Z3, Z20, Z10
+	VPXORQ       Z9, Z9, Z9
+	VPMADD52HUQ  Z7, Z18, Z16
+	VPMADD52LUQ  Z3, Z20, Z9
+	VPMADD52HUQ  Z6, Z18, Z15
+	VPMADD52HUQ  Z5, Z18, Z14
+	VPMADD52HUQ  Z4, Z18, Z13
+	VPMADD52LUQ  Z4, Z18, Z12
+	VPMADD52LUQ  Z4, Z19, Z11
+	VPMADD52LUQ  Z4, Z20, Z10
+	VPXORQ       Z8, Z8, Z8
+	VMOVDQU64    ifmaWorkspace_products+0(CX), Z21
+	VPMADD52HUQ  Z3, Z21, Z9
+	VPMADD52LUQ  Z3, Z21, Z8
+	VPMADD52LUQ  Z7, Z18, Z15
+	VPMADD52LUQ  Z6, Z18, Z14
+	VPMADD52LUQ  Z5, Z18, Z13
+	VPMADD52HUQ  Z4, Z19, Z12
+	VPMADD52HUQ  Z4, Z20, Z11
+	VPMADD52HUQ  Z4, Z21, Z10
+	VPMADD52LUQ  Z4, Z21, Z9
+	VPMADD52HUQ  Z7, Z19, Z15
+	VPMADD52HUQ  Z6, Z19, Z14
+	VPMADD52HUQ  Z5, Z19, Z13
+	VPMADD52LUQ  Z5, Z19, Z12
+	VPMADD52LUQ  Z5, Z20, Z11
+	VPMADD52LUQ  Z5, Z21, Z10
+	VPMADD52LUQ  Z7, Z19, Z14
+	VPMADD52LUQ  Z6, Z19, Z13
+	VPMADD52HUQ  Z5, Z20, Z12
+	VPMADD52HUQ  Z5, Z21, Z11
+	VPMADD52HUQ  Z7, Z20, Z14
+	VPMADD52HUQ  Z6, Z20, Z13
+	VPMADD52LUQ  Z6, Z20, Z12
+	VPMADD52LUQ  Z6, Z21, Z11
+	VPMADD52LUQ  Z7, Z20, Z13
+	VPMADD52HUQ  Z6, Z21, Z12
+	VPMADD52HUQ  Z7, Z21, Z13
+	VPMADD52LUQ  Z7, Z21, Z12
+	VPSRLQ       $0x34, Z13, Z3
+	VPMADD52LUQ  Z1, Z13, Z8
+	VPADDQ       Z3, Z14, Z14
+	VPMADD52HUQ  Z1, Z13, Z9
+	VPSRLQ       $0x34, Z14, Z3
+	VPMADD52HUQ  Z1, Z14, Z10
+	VPADDQ       Z3, Z15, Z15
+	VPSRLQ       $0x34, Z15, Z3
+	VPMADD52HUQ  Z1, Z15, Z11
+	VPADDQ       Z3, Z16, Z16
+	VPMADD52LUQ  Z1, Z14, Z9
+	VPSRLQ       $0x34, Z16, Z3
+	VPMADD52LUQ  Z1, Z15, Z10
+	VPADDQ       Z3, Z17, Z17
+	VPMADD52HUQ  Z1, Z16, Z12
+	VPXORQ       Z3, Z3, Z3
+	VPMADD52LUQ  Z0, Z17, Z3
+	VPMADD52LUQ  Z1, Z16, Z11
+	VPSLLQ       $0x05, Z3, Z3
+	VPADDQ       Z3, Z12, Z12
+	VPSRLQ       $0x2f, Z12, Z1
+	VPANDQ       Z2, Z12, Z12
+	VPMADD52LUQ  Z0, Z1, Z8
+	VPSRLQ       $0x34, Z8, Z0
+	VMOVDQU64    Z8, ifmaWorkspace_products+320(CX)
+	VPADDQ       Z0, Z9, Z9
+	VPSRLQ       $0x34, Z9, Z0
+	VMOVDQU64    Z9, ifmaWorkspace_products+384(CX)
+	VPADDQ       Z0, Z10, Z10
+	VPSRLQ       $0x34, Z10, Z0
+	VMOVDQU64    Z10, ifmaWorkspace_products+448(CX)
+	VPADDQ       Z0, Z11, Z11
+	VPSRLQ       $0x34, Z11, Z0
+	VMOVDQU64    Z11, ifmaWorkspace_products+512(CX)
+	VPADDQ       Z0, Z12, Z12
+	VMOVDQU64    Z12, ifmaWorkspace_products+576(CX)
 	VZEROUPPER
 	RET
 
@@ -576,1052 +693,1036 @@ TEXT ·siftIFMA(SB), $8-48
 	VPBROADCASTQ BX, Z1
 	MOVQ         $0x00007fffffffffff, BX
 	VPBROADCASTQ BX, Z2
-	MOVQ         $0x0000000000000034, BX
-	VPBROADCASTQ BX, Z3
 	MOVQ         $0x2c241c142c241c14, BX
-	VPBROADCASTQ BX, Z4
-	MOVQ         $0x0101010101010101, BX
-	KMOVQ        BX, K1
+	VPBROADCASTQ BX, Z3
 	MOVQ         $0xf0f0f0f0f0f0f0f0, BX
-	KMOVQ        BX, K2
+	KMOVQ        BX, K1
 
 loop:
-	SUBQ $0x00000140, CX
-	SUBQ $0x00000290, DX
-	DECQ (SP)
-
-	// u[0] = inverse·product
-	VMOVDQU64        ifmaWorkspace_inverse+0(AX), Z5
-	VMOVDQU64        ifmaWorkspace_inverse+64(AX), Z6
-	VMOVDQU64        ifmaWorkspace_inverse+128(AX), Z7
-	VMOVDQU64        ifmaWorkspace_inverse+192(AX), Z8
+	SUBQ             $0x00000140, CX
+	SUBQ             $0x00000290, DX
+	DECQ             (SP)
+	VMOVDQU64        ifmaWorkspace_products+192(CX), Z7
+	VMOVDQU64        ifmaWorkspace_products+256(CX), Z8
+	VPXORQ           Z17, Z17, Z17
+	VPXORQ           Z18, Z18, Z18
 	VMOVDQU64        ifmaWorkspace_inverse+256(AX), Z9
-	VMOVDQU64        ifmaWorkspace_products+0(CX), Z10
-	VMOVDQU64        ifmaWorkspace_products+64(CX), Z11
-	VMOVDQU64        ifmaWorkspace_products+128(CX), Z12
-	VMOVDQU64        ifmaWorkspace_products+192(CX), Z13
-	VMOVDQU64        ifmaWorkspace_products+256(CX), Z14
+	VPMADD52HUQ      Z8, Z9, Z18
+	VPMADD52HUQ      Z7, Z9, Z17
+	VMOVDQU64        ifmaWorkspace_products+64(CX), Z5
+	VMOVDQU64        ifmaWorkspace_products+128(CX), Z6
 	VPXORQ           Z15, Z15, Z15
 	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_u+0(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_u+64(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_u+128(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_u+192(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_u+256(AX)
-
-	// inverse = inverse·D
-	VMOVDQU64        ifmaWorkspace_inverse+0(AX), Z5
-	VMOVDQU64        ifmaWorkspace_inverse+64(AX), Z6
-	VMOVDQU64        ifmaWorkspace_inverse+128(AX), Z7
-	VMOVDQU64        ifmaWorkspace_inverse+192(AX), Z8
-	VMOVDQU64        ifmaWorkspace_inverse+256(AX), Z9
-	VMOVDQU64        ifmaWorkspace_cubics+0(CX), Z10
-	VMOVDQU64        ifmaWorkspace_cubics+64(CX), Z11
-	VMOVDQU64        ifmaWorkspace_cubics+128(CX), Z12
-	VMOVDQU64        ifmaWorkspace_cubics+192(CX), Z13
-	VMOVDQU64        ifmaWorkspace_cubics+256(CX), Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_inverse+0(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_inverse+64(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_inverse+128(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_inverse+192(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_inverse+256(AX)
-
-	// u[1] = u[0]·(w − C)
-	VMOVDQU64        ifmaWorkspace_w+0(AX), Z5
-	VMOVDQU64        ifmaWorkspace_w+64(AX), Z6
-	VMOVDQU64        ifmaWorkspace_w+128(AX), Z7
-	VMOVDQU64        ifmaWorkspace_w+192(AX), Z8
-	VMOVDQU64        ifmaWorkspace_w+256(AX), Z9
-	VPADDQ.BCST      sieve_minusC+0(DX), Z5, Z5
-	VPADDQ.BCST      sieve_minusC+8(DX), Z6, Z6
-	VPADDQ.BCST      sieve_minusC+16(DX), Z7, Z7
-	VPADDQ.BCST      sieve_minusC+24(DX), Z8, Z8
-	VPADDQ.BCST      sieve_minusC+32(DX), Z9, Z9
-	VPMULTISHIFTQB.Z Z5, Z3, K1, Z10
-	VPADDQ           Z10, Z6, Z6
-	VPMULTISHIFTQB.Z Z6, Z3, K1, Z10
-	VPADDQ           Z10, Z7, Z7
-	VPMULTISHIFTQB.Z Z7, Z3, K1, Z10
-	VPADDQ           Z10, Z8, Z8
-	VPMULTISHIFTQB.Z Z8, Z3, K1, Z10
-	VPADDQ           Z10, Z9, Z9
-	VMOVDQU64        Z5, ifmaWorkspace_factors+0(AX)
-	VMOVDQU64        Z6, ifmaWorkspace_factors+64(AX)
-	VMOVDQU64        Z7, ifmaWorkspace_factors+128(AX)
-	VMOVDQU64        Z8, ifmaWorkspace_factors+192(AX)
-	VMOVDQU64        Z9, ifmaWorkspace_factors+256(AX)
-	VMOVDQU64        ifmaWorkspace_u+0(AX), Z5
-	VMOVDQU64        ifmaWorkspace_u+64(AX), Z6
-	VMOVDQU64        ifmaWorkspace_u+128(AX), Z7
-	VMOVDQU64        ifmaWorkspace_u+192(AX), Z8
-	VMOVDQU64        ifmaWorkspace_u+256(AX), Z9
-	VMOVDQU64        ifmaWorkspace_factors+0(AX), Z10
-	VMOVDQU64        ifmaWorkspace_factors+64(AX), Z11
-	VMOVDQU64        ifmaWorkspace_factors+128(AX), Z12
-	VMOVDQU64        ifmaWorkspace_factors+192(AX), Z13
-	VMOVDQU64        ifmaWorkspace_factors+256(AX), Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_u+320(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_u+384(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_u+448(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_u+512(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_u+576(AX)
-
-	// v[0] = u[0]·rho
-	VMOVDQU64        ifmaWorkspace_u+0(AX), Z5
-	VMOVDQU64        ifmaWorkspace_u+64(AX), Z6
-	VMOVDQU64        ifmaWorkspace_u+128(AX), Z7
-	VMOVDQU64        ifmaWorkspace_u+192(AX), Z8
-	VMOVDQU64        ifmaWorkspace_u+256(AX), Z9
-	VMOVDQU64        ifmaWorkspace_rho+0(AX), Z10
-	VMOVDQU64        ifmaWorkspace_rho+64(AX), Z11
-	VMOVDQU64        ifmaWorkspace_rho+128(AX), Z12
-	VMOVDQU64        ifmaWorkspace_rho+192(AX), Z13
-	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_v+0(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_v+64(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_v+128(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_v+192(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_v+256(AX)
-
-	// u[2] = u[1]·(w − C)
-	VMOVDQU64        ifmaWorkspace_w+0(AX), Z5
-	VMOVDQU64        ifmaWorkspace_w+64(AX), Z6
-	VMOVDQU64        ifmaWorkspace_w+128(AX), Z7
-	VMOVDQU64        ifmaWorkspace_w+192(AX), Z8
-	VMOVDQU64        ifmaWorkspace_w+256(AX), Z9
-	VPADDQ.BCST      sieve_minusC+40(DX), Z5, Z5
-	VPADDQ.BCST      sieve_minusC+48(DX), Z6, Z6
-	VPADDQ.BCST      sieve_minusC+56(DX), Z7, Z7
-	VPADDQ.BCST      sieve_minusC+64(DX), Z8, Z8
-	VPADDQ.BCST      sieve_minusC+72(DX), Z9, Z9
-	VPMULTISHIFTQB.Z Z5, Z3, K1, Z10
-	VPADDQ           Z10, Z6, Z6
-	VPMULTISHIFTQB.Z Z6, Z3, K1, Z10
-	VPADDQ           Z10, Z7, Z7
-	VPMULTISHIFTQB.Z Z7, Z3, K1, Z10
-	VPADDQ           Z10, Z8, Z8
-	VPMULTISHIFTQB.Z Z8, Z3, K1, Z10
-	VPADDQ           Z10, Z9, Z9
-	VMOVDQU64        Z5, ifmaWorkspace_factors+0(AX)
-	VMOVDQU64        Z6, ifmaWorkspace_factors+64(AX)
-	VMOVDQU64        Z7, ifmaWorkspace_factors+128(AX)
-	VMOVDQU64        Z8, ifmaWorkspace_factors+192(AX)
-	VMOVDQU64        Z9, ifmaWorkspace_factors+256(AX)
-	VMOVDQU64        ifmaWorkspace_u+320(AX), Z5
-	VMOVDQU64        ifmaWorkspace_u+384(AX), Z6
-	VMOVDQU64        ifmaWorkspace_u+448(AX), Z7
-	VMOVDQU64        ifmaWorkspace_u+512(AX), Z8
-	VMOVDQU64        ifmaWorkspace_u+576(AX), Z9
-	VMOVDQU64        ifmaWorkspace_factors+0(AX), Z10
-	VMOVDQU64        ifmaWorkspace_factors+64(AX), Z11
-	VMOVDQU64        ifmaWorkspace_factors+128(AX), Z12
-	VMOVDQU64        ifmaWorkspace_factors+192(AX), Z13
-	VMOVDQU64        ifmaWorkspace_factors+256(AX), Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_u+640(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_u+704(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_u+768(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_u+832(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_u+896(AX)
-
-	// v[1] = u[1]·rho
-	VMOVDQU64        ifmaWorkspace_u+320(AX), Z5
-	VMOVDQU64        ifmaWorkspace_u+384(AX), Z6
-	VMOVDQU64        ifmaWorkspace_u+448(AX), Z7
-	VMOVDQU64        ifmaWorkspace_u+512(AX), Z8
-	VMOVDQU64        ifmaWorkspace_u+576(AX), Z9
-	VMOVDQU64        ifmaWorkspace_rho+0(AX), Z10
-	VMOVDQU64        ifmaWorkspace_rho+64(AX), Z11
-	VMOVDQU64        ifmaWorkspace_rho+128(AX), Z12
-	VMOVDQU64        ifmaWorkspace_rho+192(AX), Z13
-	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_v+320(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_v+384(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_v+448(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_v+512(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_v+576(AX)
-
-	// v[2] = u[2]·rho
-	VMOVDQU64        ifmaWorkspace_u+640(AX), Z5
-	VMOVDQU64        ifmaWorkspace_u+704(AX), Z6
-	VMOVDQU64        ifmaWorkspace_u+768(AX), Z7
-	VMOVDQU64        ifmaWorkspace_u+832(AX), Z8
-	VMOVDQU64        ifmaWorkspace_u+896(AX), Z9
-	VMOVDQU64        ifmaWorkspace_rho+0(AX), Z10
-	VMOVDQU64        ifmaWorkspace_rho+64(AX), Z11
-	VMOVDQU64        ifmaWorkspace_rho+128(AX), Z12
-	VMOVDQU64        ifmaWorkspace_rho+192(AX), Z13
-	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
-	VPXORQ           Z15, Z15, Z15
-	VPXORQ           Z16, Z16, Z16
-	VPXORQ           Z17, Z17, Z17
-	VPXORQ           Z18, Z18, Z18
-	VPXORQ           Z19, Z19, Z19
-	VPXORQ           Z20, Z20, Z20
-	VPXORQ           Z21, Z21, Z21
-	VPXORQ           Z22, Z22, Z22
-	VPXORQ           Z23, Z23, Z23
-	VPXORQ           Z24, Z24, Z24
-	VPMADD52HUQ      Z5, Z14, Z20
-	VPMADD52LUQ      Z6, Z14, Z20
-	VPMADD52HUQ      Z6, Z13, Z20
-	VPMADD52HUQ      Z6, Z14, Z21
-	VPMADD52LUQ      Z7, Z13, Z20
-	VPMADD52LUQ      Z7, Z14, Z21
-	VPMADD52HUQ      Z7, Z12, Z20
-	VPMADD52HUQ      Z7, Z13, Z21
-	VPMADD52HUQ      Z7, Z14, Z22
-	VPMADD52LUQ      Z8, Z12, Z20
-	VPMADD52LUQ      Z8, Z13, Z21
-	VPMADD52LUQ      Z8, Z14, Z22
-	VPMADD52HUQ      Z8, Z11, Z20
-	VPMADD52HUQ      Z8, Z12, Z21
-	VPMADD52HUQ      Z8, Z13, Z22
-	VPMADD52HUQ      Z8, Z14, Z23
-	VPMADD52LUQ      Z9, Z11, Z20
-	VPMADD52LUQ      Z9, Z12, Z21
-	VPMADD52LUQ      Z9, Z13, Z22
-	VPMADD52LUQ      Z9, Z14, Z23
-	VPMADD52HUQ      Z9, Z10, Z20
-	VPMADD52HUQ      Z9, Z11, Z21
-	VPMADD52HUQ      Z9, Z12, Z22
-	VPMADD52HUQ      Z9, Z13, Z23
-	VPMADD52HUQ      Z9, Z14, Z24
-	VPMULTISHIFTQB.Z Z20, Z3, K1, Z25
-	VPADDQ           Z25, Z21, Z21
-	VPMULTISHIFTQB.Z Z21, Z3, K1, Z25
-	VPADDQ           Z25, Z22, Z22
-	VPMULTISHIFTQB.Z Z22, Z3, K1, Z25
-	VPADDQ           Z25, Z23, Z23
-	VPMULTISHIFTQB.Z Z23, Z3, K1, Z25
-	VPADDQ           Z25, Z24, Z24
-	VPMADD52LUQ      Z5, Z10, Z15
-	VPMADD52LUQ      Z5, Z11, Z16
-	VPMADD52LUQ      Z5, Z12, Z17
-	VPMADD52LUQ      Z5, Z13, Z18
-	VPMADD52LUQ      Z5, Z14, Z19
-	VPMADD52HUQ      Z5, Z10, Z16
-	VPMADD52HUQ      Z5, Z11, Z17
-	VPMADD52HUQ      Z5, Z12, Z18
-	VPMADD52HUQ      Z5, Z13, Z19
-	VPMADD52LUQ      Z6, Z10, Z16
-	VPMADD52LUQ      Z6, Z11, Z17
-	VPMADD52LUQ      Z6, Z12, Z18
-	VPMADD52LUQ      Z6, Z13, Z19
-	VPMADD52HUQ      Z6, Z10, Z17
-	VPMADD52HUQ      Z6, Z11, Z18
-	VPMADD52HUQ      Z6, Z12, Z19
-	VPMADD52LUQ      Z7, Z10, Z17
-	VPMADD52LUQ      Z7, Z11, Z18
-	VPMADD52LUQ      Z7, Z12, Z19
-	VPMADD52HUQ      Z7, Z10, Z18
-	VPMADD52HUQ      Z7, Z11, Z19
-	VPMADD52LUQ      Z8, Z10, Z18
-	VPMADD52LUQ      Z8, Z11, Z19
-	VPMADD52HUQ      Z8, Z10, Z19
-	VPMADD52LUQ      Z9, Z10, Z19
-	VPXORQ           Z5, Z5, Z5
-	VPMADD52LUQ      Z0, Z24, Z5
-	VPSLLQ           $0x05, Z5, Z5
-	VPMADD52HUQ      Z1, Z23, Z19
-	VPMADD52LUQ      Z1, Z23, Z18
-	VPMADD52HUQ      Z1, Z22, Z18
-	VPMADD52LUQ      Z1, Z22, Z17
-	VPMADD52HUQ      Z1, Z21, Z17
-	VPMADD52LUQ      Z1, Z21, Z16
-	VPMADD52HUQ      Z1, Z20, Z16
-	VPMADD52LUQ      Z1, Z20, Z15
-	VPADDQ           Z5, Z19, Z19
-	VPSRLQ           $0x2f, Z19, Z5
-	VPANDQ           Z2, Z19, Z19
-	VPMADD52LUQ      Z0, Z5, Z15
-	VPMULTISHIFTQB.Z Z15, Z3, K1, Z5
-	VPADDQ           Z5, Z16, Z16
-	VPMULTISHIFTQB.Z Z16, Z3, K1, Z5
-	VPADDQ           Z5, Z17, Z17
-	VPMULTISHIFTQB.Z Z17, Z3, K1, Z5
-	VPADDQ           Z5, Z18, Z18
-	VPMULTISHIFTQB.Z Z18, Z3, K1, Z5
-	VPADDQ           Z5, Z19, Z19
-	VMOVDQU64        Z15, ifmaWorkspace_v+640(AX)
-	VMOVDQU64        Z16, ifmaWorkspace_v+704(AX)
-	VMOVDQU64        Z17, ifmaWorkspace_v+768(AX)
-	VMOVDQU64        Z18, ifmaWorkspace_v+832(AX)
-	VMOVDQU64        Z19, ifmaWorkspace_v+896(AX)
-
-	// the filter
-	MOVQ             f+16(FP), BX
-	VPXORQ           Z5, Z5, Z5
-	VPXORQ           Z6, Z6, Z6
-	VPXORQ           Z7, Z7, Z7
-	VPXORQ           Z8, Z8, Z8
-	VPXORQ           Z9, Z9, Z9
-	VPXORQ           Z10, Z10, Z10
-	VMOVDQU64        ifmaWorkspace_u+0(AX), Z11
-	VMOVDQU64        ifmaWorkspace_u+64(AX), Z12
-	VMOVDQU64        ifmaWorkspace_u+128(AX), Z13
-	VMOVDQU64        ifmaWorkspace_u+192(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+256(AX), Z15
-	VPMADD52LUQ.BCST sieve_alpha+0(DX), Z11, Z5
-	VPMADD52HUQ.BCST sieve_alpha+8(DX), Z11, Z6
-	VPMADD52LUQ.BCST sieve_alpha+8(DX), Z12, Z5
-	VPMADD52HUQ.BCST sieve_alpha+16(DX), Z12, Z6
-	VPMADD52LUQ.BCST sieve_alpha+16(DX), Z13, Z5
-	VPMADD52HUQ.BCST sieve_alpha+24(DX), Z13, Z6
-	VPMADD52LUQ.BCST sieve_alpha+24(DX), Z14, Z5
-	VPMADD52HUQ.BCST sieve_alpha+32(DX), Z14, Z6
-	VPMADD52LUQ.BCST sieve_alpha+32(DX), Z15, Z5
-	VPMADD52HUQ.BCST sieve_alpha+40(DX), Z15, Z6
-	VMOVDQU64        ifmaWorkspace_u+320(AX), Z11
-	VMOVDQU64        ifmaWorkspace_u+384(AX), Z12
-	VMOVDQU64        ifmaWorkspace_u+448(AX), Z13
-	VMOVDQU64        ifmaWorkspace_u+512(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+576(AX), Z15
-	VPMADD52LUQ.BCST sieve_alpha+48(DX), Z11, Z5
-	VPMADD52HUQ.BCST sieve_alpha+56(DX), Z11, Z6
-	VPMADD52LUQ.BCST sieve_alpha+144(DX), Z11, Z7
-	VPMADD52HUQ.BCST sieve_alpha+152(DX), Z11, Z8
-	VPMADD52LUQ.BCST sieve_alpha+56(DX), Z12, Z5
-	VPMADD52HUQ.BCST sieve_alpha+64(DX), Z12, Z6
-	VPMADD52LUQ.BCST sieve_alpha+152(DX), Z12, Z7
-	VPMADD52HUQ.BCST sieve_alpha+160(DX), Z12, Z8
-	VPMADD52LUQ.BCST sieve_alpha+64(DX), Z13, Z5
-	VPMADD52HUQ.BCST sieve_alpha+72(DX), Z13, Z6
-	VPMADD52LUQ.BCST sieve_alpha+160(DX), Z13, Z7
-	VPMADD52HUQ.BCST sieve_alpha+168(DX), Z13, Z8
-	VPMADD52LUQ.BCST sieve_alpha+72(DX), Z14, Z5
-	VPMADD52HUQ.BCST sieve_alpha+80(DX), Z14, Z6
-	VPMADD52LUQ.BCST sieve_alpha+168(DX), Z14, Z7
-	VPMADD52HUQ.BCST sieve_alpha+176(DX), Z14, Z8
-	VPMADD52LUQ.BCST sieve_alpha+80(DX), Z15, Z5
-	VPMADD52HUQ.BCST sieve_alpha+88(DX), Z15, Z6
-	VPMADD52LUQ.BCST sieve_alpha+176(DX), Z15, Z7
-	VPMADD52HUQ.BCST sieve_alpha+184(DX), Z15, Z8
-	VMOVDQU64        ifmaWorkspace_u+640(AX), Z11
-	VMOVDQU64        ifmaWorkspace_u+704(AX), Z12
-	VMOVDQU64        ifmaWorkspace_u+768(AX), Z13
-	VMOVDQU64        ifmaWorkspace_u+832(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+896(AX), Z15
-	VPMADD52LUQ.BCST sieve_alpha+96(DX), Z11, Z5
-	VPMADD52HUQ.BCST sieve_alpha+104(DX), Z11, Z6
-	VPMADD52LUQ.BCST sieve_alpha+192(DX), Z11, Z7
-	VPMADD52HUQ.BCST sieve_alpha+200(DX), Z11, Z8
-	VPMADD52LUQ.BCST sieve_alpha+240(DX), Z11, Z9
-	VPMADD52HUQ.BCST sieve_alpha+248(DX), Z11, Z10
-	VPMADD52LUQ.BCST sieve_alpha+104(DX), Z12, Z5
-	VPMADD52HUQ.BCST sieve_alpha+112(DX), Z12, Z6
-	VPMADD52LUQ.BCST sieve_alpha+200(DX), Z12, Z7
-	VPMADD52HUQ.BCST sieve_alpha+208(DX), Z12, Z8
-	VPMADD52LUQ.BCST sieve_alpha+248(DX), Z12, Z9
-	VPMADD52HUQ.BCST sieve_alpha+256(DX), Z12, Z10
-	VPMADD52LUQ.BCST sieve_alpha+112(DX), Z13, Z5
-	VPMADD52HUQ.BCST sieve_alpha+120(DX), Z13, Z6
-	VPMADD52LUQ.BCST sieve_alpha+208(DX), Z13, Z7
-	VPMADD52HUQ.BCST sieve_alpha+216(DX), Z13, Z8
-	VPMADD52LUQ.BCST sieve_alpha+256(DX), Z13, Z9
-	VPMADD52HUQ.BCST sieve_alpha+264(DX), Z13, Z10
-	VPMADD52LUQ.BCST sieve_alpha+120(DX), Z14, Z5
-	VPMADD52HUQ.BCST sieve_alpha+128(DX), Z14, Z6
-	VPMADD52LUQ.BCST sieve_alpha+216(DX), Z14, Z7
-	VPMADD52HUQ.BCST sieve_alpha+224(DX), Z14, Z8
-	VPMADD52LUQ.BCST sieve_alpha+264(DX), Z14, Z9
-	VPMADD52HUQ.BCST sieve_alpha+272(DX), Z14, Z10
-	VPMADD52LUQ.BCST sieve_alpha+128(DX), Z15, Z5
-	VPMADD52HUQ.BCST sieve_alpha+136(DX), Z15, Z6
-	VPMADD52LUQ.BCST sieve_alpha+224(DX), Z15, Z7
-	VPMADD52HUQ.BCST sieve_alpha+232(DX), Z15, Z8
-	VPMADD52LUQ.BCST sieve_alpha+272(DX), Z15, Z9
-	VPMADD52HUQ.BCST sieve_alpha+280(DX), Z15, Z10
-	VPADDQ           Z6, Z5, Z5
-	VPADDQ           Z8, Z7, Z7
-	VPADDQ           Z10, Z9, Z9
-	VPXORQ           Z6, Z6, Z6
-	VPXORQ           Z8, Z8, Z8
-	VPXORQ           Z10, Z10, Z10
+	VPMADD52HUQ      Z6, Z9, Z16
+	VPMADD52HUQ      Z5, Z9, Z15
+	VMOVDQU64        ifmaWorkspace_products+0(CX), Z4
+	VPXORQ           Z13, Z13, Z13
+	VPXORQ           Z14, Z14, Z14
+	VPMADD52HUQ      Z4, Z9, Z14
+	VPMADD52LUQ      Z4, Z9, Z13
 	VPXORQ           Z11, Z11, Z11
 	VPXORQ           Z12, Z12, Z12
+	VMOVDQU64        ifmaWorkspace_inverse+192(AX), Z19
+	VPMADD52LUQ      Z4, Z19, Z12
+	VMOVDQU64        ifmaWorkspace_inverse+128(AX), Z20
+	VPMADD52LUQ      Z4, Z20, Z11
+	VPMADD52LUQ      Z8, Z9, Z17
+	VPMADD52LUQ      Z7, Z9, Z16
+	VPMADD52LUQ      Z6, Z9, Z15
+	VPMADD52LUQ      Z5, Z9, Z14
+	VPMADD52HUQ      Z4, Z19, Z13
+	VPMADD52HUQ      Z4, Z20, Z12
+	VMOVDQU64        ifmaWorkspace_inverse+64(AX), Z21
+	VPMADD52HUQ      Z4, Z21, Z11
+	VPXORQ           Z10, Z10, Z10
+	VPMADD52HUQ      Z8, Z19, Z17
+	VPMADD52LUQ      Z4, Z21, Z10
+	VPMADD52HUQ      Z7, Z19, Z16
+	VPMADD52HUQ      Z6, Z19, Z15
+	VPMADD52HUQ      Z5, Z19, Z14
+	VPMADD52LUQ      Z5, Z19, Z13
+	VPMADD52LUQ      Z5, Z20, Z12
+	VPMADD52LUQ      Z5, Z21, Z11
+	VPXORQ           Z9, Z9, Z9
+	VMOVDQU64        ifmaWorkspace_inverse+0(AX), Z22
+	VPMADD52HUQ      Z4, Z22, Z10
+	VPMADD52LUQ      Z4, Z22, Z9
+	VPMADD52LUQ      Z8, Z19, Z16
+	VPMADD52LUQ      Z7, Z19, Z15
+	VPMADD52LUQ      Z6, Z19, Z14
+	VPMADD52HUQ      Z5, Z20, Z13
+	VPMADD52HUQ      Z5, Z21, Z12
+	VPMADD52HUQ      Z5, Z22, Z11
+	VPMADD52LUQ      Z5, Z22, Z10
+	VPMADD52HUQ      Z8, Z20, Z16
+	VPMADD52HUQ      Z7, Z20, Z15
+	VPMADD52HUQ      Z6, Z20, Z14
+	VPMADD52LUQ      Z6, Z20, Z13
+	VPMADD52LUQ      Z6, Z21, Z12
+	VPMADD52LUQ      Z6, Z22, Z11
+	VPMADD52LUQ      Z8, Z20, Z15
+	VPMADD52LUQ      Z7, Z20, Z14
+	VPMADD52HUQ      Z6, Z21, Z13
+	VPMADD52HUQ      Z6, Z22, Z12
+	VPMADD52HUQ      Z8, Z21, Z15
+	VPMADD52HUQ      Z7, Z21, Z14
+	VPMADD52LUQ      Z7, Z21, Z13
+	VPMADD52LUQ      Z7, Z22, Z12
+	VMOVDQU64        ifmaWorkspace_cubics+192(CX), Z6
+	VMOVDQU64        ifmaWorkspace_cubics+256(CX), Z19
+	VPXORQ           Z24, Z24, Z24
+	VPXORQ           Z25, Z25, Z25
+	VMOVDQU64        ifmaWorkspace_inverse+256(AX), Z26
+	VPMADD52HUQ      Z19, Z26, Z25
+	VPMADD52HUQ      Z6, Z26, Z24
+	VMOVDQU64        ifmaWorkspace_cubics+64(CX), Z4
+	VMOVDQU64        ifmaWorkspace_cubics+128(CX), Z5
+	VPXORQ           Z20, Z20, Z20
+	VPXORQ           Z23, Z23, Z23
+	VPMADD52HUQ      Z5, Z26, Z23
+	VPMADD52HUQ      Z4, Z26, Z20
+	VPMADD52LUQ      Z8, Z21, Z14
+	VPMADD52HUQ      Z7, Z22, Z13
+	VMOVDQU64        ifmaWorkspace_cubics+0(CX), Z7
+	VPXORQ           Z27, Z27, Z27
+	VPMADD52HUQ      Z7, Z26, Z27
+	VPXORQ           Z21, Z21, Z21
+	VPMADD52LUQ      Z19, Z26, Z24
+	VPMADD52LUQ      Z7, Z26, Z21
+	VPMADD52LUQ      Z6, Z26, Z23
+	VPMADD52LUQ      Z5, Z26, Z20
+	VPMADD52HUQ      Z8, Z22, Z14
+	VPMADD52LUQ      Z8, Z22, Z13
+	VPMADD52LUQ      Z4, Z26, Z27
+	VMOVDQU64        ifmaWorkspace_inverse+192(AX), Z22
+	VPMADD52HUQ      Z19, Z22, Z24
+	VPMADD52HUQ      Z7, Z22, Z21
+	VPMADD52HUQ      Z6, Z22, Z23
+	VPMADD52HUQ      Z5, Z22, Z20
+	VPSRLQ           $0x34, Z14, Z8
+	VPMADD52LUQ      Z1, Z14, Z9
+	VPADDQ           Z8, Z15, Z15
+	VPMADD52HUQ      Z1, Z14, Z10
+	VPSRLQ           $0x34, Z15, Z8
+	VPMADD52HUQ      Z1, Z15, Z11
+	VPADDQ           Z8, Z16, Z16
+	VPMADD52HUQ      Z4, Z22, Z27
+	VPSRLQ           $0x34, Z16, Z8
+	VPMADD52HUQ      Z1, Z16, Z12
+	VPADDQ           Z8, Z17, Z17
+	VPMADD52LUQ      Z1, Z15, Z10
+	VPSRLQ           $0x34, Z17, Z8
+	VPMADD52LUQ      Z1, Z16, Z11
+	VPADDQ           Z8, Z18, Z18
+	VPMADD52HUQ      Z1, Z17, Z13
+	VPXORQ           Z8, Z8, Z8
+	VPMADD52LUQ      Z0, Z18, Z8
+	VPMADD52LUQ      Z1, Z17, Z12
+	VPMADD52LUQ      Z19, Z22, Z23
+	VPMADD52LUQ      Z6, Z22, Z20
+	VPMADD52LUQ      Z5, Z22, Z27
+	VPMADD52LUQ      Z4, Z22, Z21
+	VPXORQ           Z14, Z14, Z14
+	VPXORQ           Z15, Z15, Z15
+	VPMADD52LUQ      Z7, Z22, Z15
+	VMOVDQU64        ifmaWorkspace_inverse+128(AX), Z17
+	VPMADD52LUQ      Z7, Z17, Z14
+	VPSLLQ           $0x05, Z8, Z8
+	VPXORQ           Z16, Z16, Z16
+	VMOVDQU64        ifmaWorkspace_inverse+64(AX), Z18
+	VPMADD52LUQ      Z7, Z18, Z16
+	VPADDQ           Z8, Z13, Z13
+	VPMADD52HUQ      Z19, Z17, Z23
+	VPSRLQ           $0x2f, Z13, Z8
+	VPANDQ           Z2, Z13, Z13
+	VPMADD52LUQ      Z0, Z8, Z9
+	VPMADD52HUQ      Z6, Z17, Z20
+	VPMADD52HUQ      Z5, Z17, Z27
+	VPMADD52HUQ      Z4, Z17, Z21
+	VPMADD52HUQ      Z7, Z17, Z15
+	VPMADD52HUQ      Z7, Z18, Z14
+	VPXORQ           Z8, Z8, Z8
+	VMOVDQU64        ifmaWorkspace_inverse+0(AX), Z22
+	VPMADD52HUQ      Z7, Z22, Z16
+	VPMADD52LUQ      Z7, Z22, Z8
+	VPSRLQ           $0x34, Z9, Z7
+	VMOVDQU64        Z9, ifmaWorkspace_u+0(AX)
+	VPMADD52LUQ      Z19, Z17, Z20
+	VPADDQ           Z7, Z10, Z10
+	VPMADD52LUQ      Z6, Z17, Z27
+	VPSRLQ           $0x34, Z10, Z7
+	VMOVDQU64        Z10, ifmaWorkspace_u+64(AX)
+	VPMADD52LUQ      Z5, Z17, Z21
+	VPADDQ           Z7, Z11, Z11
+	VPMADD52LUQ      Z4, Z17, Z15
+	VPSRLQ           $0x34, Z11, Z7
+	VMOVDQU64        Z11, ifmaWorkspace_u+128(AX)
+	VPMADD52HUQ      Z19, Z18, Z20
+	VPADDQ           Z7, Z12, Z12
+	VPMADD52HUQ      Z6, Z18, Z27
+	VPSRLQ           $0x34, Z12, Z7
+	VMOVDQU64        Z12, ifmaWorkspace_u+192(AX)
+	VPMADD52HUQ      Z5, Z18, Z21
+	VPADDQ           Z7, Z13, Z13
+	VPMADD52HUQ      Z4, Z18, Z15
+	VMOVDQU64        Z13, ifmaWorkspace_u+256(AX)
+	VPMADD52LUQ      Z4, Z18, Z14
+	VPMADD52LUQ      Z4, Z22, Z16
+	VPMADD52LUQ      Z19, Z18, Z27
+	VPMADD52LUQ      Z6, Z18, Z21
+	VPMADD52LUQ      Z5, Z18, Z15
+	VMOVDQU64        ifmaWorkspace_w+0(AX), Z7
+	VPADDQ.BCST      sieve_minusC+0(DX), Z7, Z7
+	VPMADD52HUQ      Z4, Z22, Z14
+	VMOVDQU64        ifmaWorkspace_w+64(AX), Z4
+	VPADDQ.BCST      sieve_minusC+8(DX), Z4, Z4
+	VPMADD52HUQ      Z19, Z22, Z27
+	VMOVDQU64        ifmaWorkspace_w+128(AX), Z9
+	VPADDQ.BCST      sieve_minusC+16(DX), Z9, Z9
+	VPMADD52HUQ      Z6, Z22, Z21
+	VMOVDQU64        ifmaWorkspace_w+192(AX), Z10
+	VPADDQ.BCST      sieve_minusC+24(DX), Z10, Z10
+	VPMADD52HUQ      Z5, Z22, Z15
+	VMOVDQU64        ifmaWorkspace_w+256(AX), Z11
+	VPADDQ.BCST      sieve_minusC+32(DX), Z11, Z11
+	VPMADD52LUQ      Z5, Z22, Z14
+	VPSRLQ           $0x34, Z7, Z12
+	VPSRLQ           $0x34, Z27, Z5
+	VPMADD52LUQ      Z1, Z27, Z8
+	VMOVDQU64        Z7, ifmaWorkspace_factors+0(AX)
+	VPMADD52LUQ      Z19, Z22, Z21
+	VPADDQ           Z5, Z20, Z20
+	VPMADD52LUQ      Z6, Z22, Z15
+	VPSRLQ           $0x34, Z20, Z5
+	VPADDQ           Z5, Z23, Z23
+	VPMADD52HUQ      Z1, Z27, Z16
+	VPSRLQ           $0x34, Z23, Z5
+	VPMADD52HUQ      Z1, Z20, Z14
+	VPADDQ           Z5, Z24, Z24
+	VPADDQ           Z12, Z4, Z4
+	VPSRLQ           $0x34, Z24, Z5
+	VPMADD52HUQ      Z1, Z23, Z15
+	VMOVDQU64        Z4, ifmaWorkspace_factors+64(AX)
+	VPADDQ           Z5, Z25, Z25
+	VPMADD52LUQ      Z1, Z20, Z16
+	VPXORQ           Z5, Z5, Z5
+	VPMADD52LUQ      Z0, Z25, Z5
+	VPMADD52LUQ      Z1, Z23, Z14
+	VPMADD52HUQ      Z1, Z24, Z21
+	VPSRLQ           $0x34, Z4, Z4
+	VPMADD52LUQ      Z1, Z24, Z15
+	VPADDQ           Z4, Z9, Z9
+	VPSRLQ           $0x34, Z9, Z4
+	VMOVDQU64        Z9, ifmaWorkspace_factors+128(AX)
+	VMOVDQU64        ifmaWorkspace_factors+0(AX), Z6
+	VPXORQ           Z7, Z7, Z7
+	VMOVDQU64        ifmaWorkspace_u+256(AX), Z9
+	VPMADD52HUQ      Z6, Z9, Z7
+	VPSLLQ           $0x05, Z5, Z5
+	VPADDQ           Z4, Z10, Z10
+	VPADDQ           Z5, Z21, Z21
+	VPSRLQ           $0x34, Z10, Z4
+	VMOVDQU64        Z10, ifmaWorkspace_factors+192(AX)
+	VPSRLQ           $0x2f, Z21, Z5
+	VPANDQ           Z2, Z21, Z21
+	VPMADD52LUQ      Z0, Z5, Z8
+	VPADDQ           Z4, Z11, Z11
+	VMOVDQU64        Z11, ifmaWorkspace_factors+256(AX)
+	VMOVDQU64        ifmaWorkspace_factors+64(AX), Z5
 	VPXORQ           Z13, Z13, Z13
-	VMOVDQU64        ifmaWorkspace_v+0(AX), Z14
-	VMOVDQU64        ifmaWorkspace_v+64(AX), Z15
-	VMOVDQU64        ifmaWorkspace_v+128(AX), Z16
-	VMOVDQU64        ifmaWorkspace_v+192(AX), Z17
-	VMOVDQU64        ifmaWorkspace_v+256(AX), Z18
-	VPMADD52LUQ.BCST sieve_beta+0(DX), Z14, Z6
-	VPMADD52HUQ.BCST sieve_beta+8(DX), Z14, Z8
-	VPMADD52LUQ.BCST sieve_beta+8(DX), Z15, Z6
-	VPMADD52HUQ.BCST sieve_beta+16(DX), Z15, Z8
-	VPMADD52LUQ.BCST sieve_beta+16(DX), Z16, Z6
-	VPMADD52HUQ.BCST sieve_beta+24(DX), Z16, Z8
-	VPMADD52LUQ.BCST sieve_beta+24(DX), Z17, Z6
-	VPMADD52HUQ.BCST sieve_beta+32(DX), Z17, Z8
-	VPMADD52LUQ.BCST sieve_beta+32(DX), Z18, Z6
-	VPMADD52HUQ.BCST sieve_beta+40(DX), Z18, Z8
-	VMOVDQU64        ifmaWorkspace_v+320(AX), Z14
-	VMOVDQU64        ifmaWorkspace_v+384(AX), Z15
-	VMOVDQU64        ifmaWorkspace_v+448(AX), Z16
-	VMOVDQU64        ifmaWorkspace_v+512(AX), Z17
-	VMOVDQU64        ifmaWorkspace_v+576(AX), Z18
-	VPMADD52LUQ.BCST sieve_beta+48(DX), Z14, Z6
-	VPMADD52HUQ.BCST sieve_beta+56(DX), Z14, Z8
-	VPMADD52LUQ.BCST sieve_beta+144(DX), Z14, Z10
-	VPMADD52HUQ.BCST sieve_beta+152(DX), Z14, Z11
-	VPMADD52LUQ.BCST sieve_beta+56(DX), Z15, Z6
-	VPMADD52HUQ.BCST sieve_beta+64(DX), Z15, Z8
-	VPMADD52LUQ.BCST sieve_beta+152(DX), Z15, Z10
-	VPMADD52HUQ.BCST sieve_beta+160(DX), Z15, Z11
-	VPMADD52LUQ.BCST sieve_beta+64(DX), Z16, Z6
-	VPMADD52HUQ.BCST sieve_beta+72(DX), Z16, Z8
-	VPMADD52LUQ.BCST sieve_beta+160(DX), Z16, Z10
-	VPMADD52HUQ.BCST sieve_beta+168(DX), Z16, Z11
-	VPMADD52LUQ.BCST sieve_beta+72(DX), Z17, Z6
-	VPMADD52HUQ.BCST sieve_beta+80(DX), Z17, Z8
-	VPMADD52LUQ.BCST sieve_beta+168(DX), Z17, Z10
-	VPMADD52HUQ.BCST sieve_beta+176(DX), Z17, Z11
-	VPMADD52LUQ.BCST sieve_beta+80(DX), Z18, Z6
-	VPMADD52HUQ.BCST sieve_beta+88(DX), Z18, Z8
-	VPMADD52LUQ.BCST sieve_beta+176(DX), Z18, Z10
-	VPMADD52HUQ.BCST sieve_beta+184(DX), Z18, Z11
-	VMOVDQU64        ifmaWorkspace_v+640(AX), Z14
-	VMOVDQU64        ifmaWorkspace_v+704(AX), Z15
-	VMOVDQU64        ifmaWorkspace_v+768(AX), Z16
-	VMOVDQU64        ifmaWorkspace_v+832(AX), Z17
-	VMOVDQU64        ifmaWorkspace_v+896(AX), Z18
-	VPMADD52LUQ.BCST sieve_beta+96(DX), Z14, Z6
-	VPMADD52HUQ.BCST sieve_beta+104(DX), Z14, Z8
-	VPMADD52LUQ.BCST sieve_beta+192(DX), Z14, Z10
-	VPMADD52HUQ.BCST sieve_beta+200(DX), Z14, Z11
-	VPMADD52LUQ.BCST sieve_beta+240(DX), Z14, Z12
-	VPMADD52HUQ.BCST sieve_beta+248(DX), Z14, Z13
-	VPMADD52LUQ.BCST sieve_beta+104(DX), Z15, Z6
-	VPMADD52HUQ.BCST sieve_beta+112(DX), Z15, Z8
-	VPMADD52LUQ.BCST sieve_beta+200(DX), Z15, Z10
-	VPMADD52HUQ.BCST sieve_beta+208(DX), Z15, Z11
-	VPMADD52LUQ.BCST sieve_beta+248(DX), Z15, Z12
-	VPMADD52HUQ.BCST sieve_beta+256(DX), Z15, Z13
-	VPMADD52LUQ.BCST sieve_beta+112(DX), Z16, Z6
-	VPMADD52HUQ.BCST sieve_beta+120(DX), Z16, Z8
-	VPMADD52LUQ.BCST sieve_beta+208(DX), Z16, Z10
-	VPMADD52HUQ.BCST sieve_beta+216(DX), Z16, Z11
-	VPMADD52LUQ.BCST sieve_beta+256(DX), Z16, Z12
-	VPMADD52HUQ.BCST sieve_beta+264(DX), Z16, Z13
-	VPMADD52LUQ.BCST sieve_beta+120(DX), Z17, Z6
-	VPMADD52HUQ.BCST sieve_beta+128(DX), Z17, Z8
-	VPMADD52LUQ.BCST sieve_beta+216(DX), Z17, Z10
-	VPMADD52HUQ.BCST sieve_beta+224(DX), Z17, Z11
-	VPMADD52LUQ.BCST sieve_beta+264(DX), Z17, Z12
-	VPMADD52HUQ.BCST sieve_beta+272(DX), Z17, Z13
-	VPMADD52LUQ.BCST sieve_beta+128(DX), Z18, Z6
-	VPMADD52HUQ.BCST sieve_beta+136(DX), Z18, Z8
-	VPMADD52LUQ.BCST sieve_beta+224(DX), Z18, Z10
-	VPMADD52HUQ.BCST sieve_beta+232(DX), Z18, Z11
-	VPMADD52LUQ.BCST sieve_beta+272(DX), Z18, Z12
-	VPMADD52HUQ.BCST sieve_beta+280(DX), Z18, Z13
+	VPMADD52HUQ      Z5, Z9, Z13
+	VPMADD52LUQ      Z5, Z9, Z7
+	VPXORQ           Z11, Z11, Z11
+	VPXORQ           Z12, Z12, Z12
+	VPMADD52LUQ      Z6, Z9, Z12
+	VMOVDQU64        ifmaWorkspace_u+192(AX), Z17
+	VPMADD52LUQ      Z6, Z17, Z11
+	VPXORQ           Z10, Z10, Z10
+	VMOVDQU64        ifmaWorkspace_u+128(AX), Z18
+	VPMADD52LUQ      Z6, Z18, Z10
+	VPSRLQ           $0x34, Z8, Z4
+	VMOVDQU64        Z8, ifmaWorkspace_inverse+0(AX)
+	VPADDQ           Z4, Z16, Z16
+	VPMADD52HUQ      Z5, Z17, Z7
+	VPSRLQ           $0x34, Z16, Z4
+	VMOVDQU64        Z16, ifmaWorkspace_inverse+64(AX)
+	VMOVDQU64        ifmaWorkspace_factors+128(AX), Z8
+	VPXORQ           Z16, Z16, Z16
+	VPMADD52HUQ      Z8, Z9, Z16
+	VPADDQ           Z4, Z14, Z14
+	VPMADD52LUQ      Z8, Z9, Z13
+	VPSRLQ           $0x34, Z14, Z4
+	VMOVDQU64        Z14, ifmaWorkspace_inverse+128(AX)
+	VMOVDQU64        ifmaWorkspace_factors+192(AX), Z14
+	VPXORQ           Z19, Z19, Z19
+	VPMADD52HUQ      Z14, Z9, Z19
+	VPADDQ           Z4, Z15, Z15
+	VPMADD52HUQ      Z6, Z17, Z12
+	VPSRLQ           $0x34, Z15, Z4
+	VMOVDQU64        Z15, ifmaWorkspace_inverse+192(AX)
+	VPMADD52LUQ      Z14, Z9, Z16
+	VPADDQ           Z4, Z21, Z21
+	VMOVDQU64        ifmaWorkspace_factors+256(AX), Z4
+	VPXORQ           Z15, Z15, Z15
+	VPMADD52HUQ      Z4, Z9, Z15
+	VMOVDQU64        Z21, ifmaWorkspace_inverse+256(AX)
+	VPMADD52LUQ      Z4, Z9, Z19
+	VPMADD52HUQ      Z8, Z17, Z13
+	VPMADD52LUQ      Z8, Z17, Z7
+	VPMADD52LUQ      Z5, Z17, Z12
+	VPMADD52HUQ      Z14, Z17, Z16
+	VPMADD52HUQ      Z6, Z18, Z11
+	VPXORQ           Z9, Z9, Z9
+	VMOVDQU64        ifmaWorkspace_u+64(AX), Z20
+	VPMADD52HUQ      Z6, Z20, Z10
+	VPMADD52LUQ      Z6, Z20, Z9
+	VPMADD52HUQ      Z4, Z17, Z19
+	VPMADD52LUQ      Z14, Z17, Z13
+	VPMADD52HUQ      Z8, Z18, Z7
+	VPMADD52HUQ      Z5, Z18, Z12
+	VPMADD52LUQ      Z4, Z17, Z16
+	VPMADD52LUQ      Z5, Z18, Z11
+	VPMADD52LUQ      Z5, Z20, Z10
+	VMOVDQU64        ifmaWorkspace_u+0(AX), Z21
+	VPMADD52HUQ      Z6, Z21, Z9
+	VPXORQ           Z17, Z17, Z17
+	VPMADD52HUQ      Z14, Z18, Z13
+	VPMADD52LUQ      Z6, Z21, Z17
+	VPMADD52LUQ      Z14, Z18, Z7
+	VPMADD52LUQ      Z8, Z18, Z12
+	VPMADD52HUQ      Z4, Z18, Z16
+	VPMADD52HUQ      Z5, Z20, Z11
+	VPMADD52HUQ      Z5, Z21, Z10
+	VPMADD52LUQ      Z5, Z21, Z9
+	VPMADD52LUQ      Z4, Z18, Z13
+	VPMADD52HUQ      Z14, Z20, Z7
+	VPMADD52HUQ      Z8, Z20, Z12
+	VPMADD52LUQ      Z8, Z20, Z11
+	VPXORQ           Z18, Z18, Z18
+	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z24
+	VMOVDQU64        ifmaWorkspace_u+0(AX), Z25
+	VPMADD52HUQ      Z24, Z25, Z18
+	VPMADD52LUQ      Z8, Z21, Z10
+	VPXORQ           Z6, Z6, Z6
+	VMOVDQU64        ifmaWorkspace_rho+192(AX), Z23
+	VPMADD52HUQ      Z23, Z25, Z6
+	VPMADD52HUQ      Z4, Z20, Z13
+	VPXORQ           Z5, Z5, Z5
+	VMOVDQU64        ifmaWorkspace_rho+128(AX), Z22
+	VPMADD52HUQ      Z22, Z25, Z5
+	VPMADD52LUQ      Z4, Z20, Z7
+	VPMADD52LUQ      Z14, Z20, Z12
+	VPMADD52HUQ      Z8, Z21, Z11
+	VPXORQ           Z20, Z20, Z20
+	VMOVDQU64        ifmaWorkspace_rho+64(AX), Z27
+	VPMADD52HUQ      Z27, Z25, Z20
+	VPXORQ           Z8, Z8, Z8
+	VMOVDQU64        ifmaWorkspace_rho+0(AX), Z26
+	VPMADD52HUQ      Z26, Z25, Z8
+	VPMADD52LUQ      Z24, Z25, Z6
+	VPXORQ           Z24, Z24, Z24
+	VPMADD52LUQ      Z23, Z25, Z5
+	VPMADD52LUQ      Z26, Z25, Z24
+	VPMADD52HUQ      Z4, Z21, Z7
+	VPMADD52HUQ      Z14, Z21, Z12
+	VPMADD52LUQ      Z14, Z21, Z11
+	VPMADD52LUQ      Z22, Z25, Z20
+	VPMADD52LUQ      Z27, Z25, Z8
+	VMOVDQU64        ifmaWorkspace_rho+576(AX), Z23
+	VMOVDQU64        ifmaWorkspace_u+64(AX), Z25
+	VPMADD52HUQ      Z23, Z25, Z18
+	VMOVDQU64        ifmaWorkspace_rho+448(AX), Z14
+	VMOVDQU64        ifmaWorkspace_rho+512(AX), Z22
+	VPMADD52HUQ      Z22, Z25, Z6
+	VPMADD52HUQ      Z14, Z25, Z5
+	VPMADD52LUQ      Z4, Z21, Z12
+	VPSRLQ           $0x34, Z7, Z4
+	VPADDQ           Z4, Z13, Z13
+	VPMADD52LUQ      Z1, Z7, Z17
+	VPSRLQ           $0x34, Z13, Z4
+	VPMADD52HUQ      Z1, Z7, Z9
+	VPADDQ           Z4, Z16, Z16
+	VPMADD52HUQ      Z1, Z13, Z10
+	VPSRLQ           $0x34, Z16, Z4
+	VPMADD52HUQ      Z1, Z16, Z11
+	VPADDQ           Z4, Z19, Z19
+	VMOVDQU64        ifmaWorkspace_rho+384(AX), Z7
+	VPMADD52HUQ      Z7, Z25, Z20
+	VPSRLQ           $0x34, Z19, Z4
+	VPMADD52LUQ      Z1, Z13, Z9
+	VPADDQ           Z4, Z15, Z15
+	VPMADD52LUQ      Z1, Z16, Z10
+	VPXORQ           Z4, Z4, Z4
+	VPMADD52LUQ      Z0, Z15, Z4
+	VPMADD52LUQ      Z1, Z19, Z11
+	VPMADD52HUQ      Z1, Z19, Z12
+	VMOVDQU64        ifmaWorkspace_rho+320(AX), Z13
+	VPMADD52HUQ      Z13, Z25, Z8
+	VPMADD52LUQ      Z23, Z25, Z6
+	VPMADD52LUQ      Z22, Z25, Z5
+	VPMADD52LUQ      Z14, Z25, Z20
+	VPMADD52LUQ      Z13, Z25, Z24
+	VPSLLQ           $0x05, Z4, Z4
+	VMOVDQU64        ifmaWorkspace_rho+896(AX), Z13
+	VMOVDQU64        ifmaWorkspace_u+128(AX), Z14
+	VPMADD52HUQ      Z13, Z14, Z18
+	VPADDQ           Z4, Z12, Z12
+	VPMADD52LUQ      Z7, Z25, Z8
+	VPSRLQ           $0x2f, Z12, Z4
+	VPANDQ           Z2, Z12, Z12
+	VPMADD52LUQ      Z0, Z4, Z17
+	VMOVDQU64        ifmaWorkspace_rho+832(AX), Z16
+	VPMADD52HUQ      Z16, Z14, Z6
+	VMOVDQU64        ifmaWorkspace_rho+704(AX), Z7
+	VMOVDQU64        ifmaWorkspace_rho+768(AX), Z15
+	VPMADD52HUQ      Z15, Z14, Z5
+	VPMADD52HUQ      Z7, Z14, Z20
+	VMOVDQU64        ifmaWorkspace_rho+640(AX), Z4
+	VPMADD52HUQ      Z4, Z14, Z8
+	VPMADD52LUQ      Z4, Z14, Z24
+	VMOVDQU64        ifmaWorkspace_rho+1216(AX), Z19
+	VMOVDQU64        ifmaWorkspace_u+192(AX), Z21
+	VPMADD52HUQ      Z19, Z21, Z18
+	VPSRLQ           $0x34, Z17, Z4
+	VMOVDQU64        Z17, ifmaWorkspace_u+320(AX)
+	VPMADD52LUQ      Z13, Z14, Z6
+	VPADDQ           Z4, Z9, Z9
+	VPMADD52LUQ      Z16, Z14, Z5
+	VPSRLQ           $0x34, Z9, Z4
+	VMOVDQU64        Z9, ifmaWorkspace_u+384(AX)
+	VPMADD52LUQ      Z15, Z14, Z20
+	VPADDQ           Z4, Z10, Z10
+	VPMADD52LUQ      Z7, Z14, Z8
+	VPSRLQ           $0x34, Z10, Z4
+	VMOVDQU64        Z10, ifmaWorkspace_u+448(AX)
+	VMOVDQU64        ifmaWorkspace_rho+1152(AX), Z7
+	VPMADD52HUQ      Z7, Z21, Z6
+	VPADDQ           Z4, Z11, Z11
+	VMOVDQU64        ifmaWorkspace_rho+1088(AX), Z9
+	VPMADD52HUQ      Z9, Z21, Z5
+	VPSRLQ           $0x34, Z11, Z4
+	VMOVDQU64        Z11, ifmaWorkspace_u+512(AX)
+	VMOVDQU64        ifmaWorkspace_rho+1024(AX), Z10
+	VPMADD52HUQ      Z10, Z21, Z20
+	VPADDQ           Z4, Z12, Z12
+	VMOVDQU64        ifmaWorkspace_rho+960(AX), Z4
+	VPMADD52HUQ      Z4, Z21, Z8
+	VMOVDQU64        Z12, ifmaWorkspace_u+576(AX)
+	VPMADD52LUQ      Z19, Z21, Z6
+	VPMADD52LUQ      Z4, Z21, Z24
+	VPMADD52LUQ      Z7, Z21, Z5
+	VMOVDQU64        ifmaWorkspace_rho+1536(AX), Z4
+	VMOVDQU64        ifmaWorkspace_u+256(AX), Z7
+	VPMADD52HUQ      Z4, Z7, Z18
+	VPMADD52LUQ      Z9, Z21, Z20
+	VMOVDQU64        ifmaWorkspace_w+0(AX), Z9
+	VPADDQ.BCST      sieve_minusC+40(DX), Z9, Z9
+	VPMADD52LUQ      Z10, Z21, Z8
+	VMOVDQU64        ifmaWorkspace_w+64(AX), Z14
+	VPADDQ.BCST      sieve_minusC+48(DX), Z14, Z14
+	VMOVDQU64        Z9, ifmaWorkspace_factors+320(AX)
+	VMOVDQU64        ifmaWorkspace_rho+1280(AX), Z10
+	VMOVDQU64        ifmaWorkspace_rho+1472(AX), Z13
+	VPMADD52HUQ      Z13, Z7, Z6
+	VPMADD52LUQ      Z10, Z7, Z24
+	VMOVDQU64        ifmaWorkspace_rho+1408(AX), Z12
+	VPMADD52HUQ      Z12, Z7, Z5
+	VMOVDQU64        ifmaWorkspace_w+128(AX), Z15
+	VPADDQ.BCST      sieve_minusC+56(DX), Z15, Z15
+	VMOVDQU64        ifmaWorkspace_rho+1344(AX), Z11
+	VPMADD52HUQ      Z11, Z7, Z20
+	VMOVDQU64        ifmaWorkspace_w+192(AX), Z16
+	VPADDQ.BCST      sieve_minusC+64(DX), Z16, Z16
+	VPMADD52HUQ      Z10, Z7, Z8
+	VMOVDQU64        ifmaWorkspace_w+256(AX), Z10
+	VPADDQ.BCST      sieve_minusC+72(DX), Z10, Z10
+	VPMADD52LUQ      Z4, Z7, Z6
+	VPMADD52LUQ      Z1, Z18, Z24
+	VPMADD52LUQ      Z13, Z7, Z5
+	VPSRLQ           $0x34, Z9, Z4
+	VPMADD52LUQ      Z12, Z7, Z20
+	VPADDQ           Z4, Z14, Z14
+	VPMADD52LUQ      Z11, Z7, Z8
+	VPSRLQ           $0x34, Z14, Z4
+	VMOVDQU64        Z14, ifmaWorkspace_factors+384(AX)
+	VPSRLQ           $0x2f, Z6, Z7
+	VPANDQ           Z2, Z6, Z6
+	VPMADD52LUQ      Z0, Z7, Z24
+	VPADDQ           Z4, Z15, Z15
+	VPSRLQ           $0x34, Z15, Z4
+	VMOVDQU64        Z15, ifmaWorkspace_factors+448(AX)
+	VMOVDQU64        ifmaWorkspace_factors+320(AX), Z7
+	VPXORQ           Z9, Z9, Z9
+	VMOVDQU64        ifmaWorkspace_u+576(AX), Z11
+	VPMADD52HUQ      Z7, Z11, Z9
+	VPMADD52HUQ      Z1, Z18, Z8
+	VPADDQ           Z4, Z16, Z16
+	VPSRLQ           $0x34, Z16, Z4
+	VMOVDQU64        Z16, ifmaWorkspace_factors+512(AX)
+	VPXORQ           Z13, Z13, Z13
+	VPMADD52LUQ      Z7, Z11, Z13
+	VPSRLQ           $0x34, Z24, Z12
+	VMOVDQU64        Z24, ifmaWorkspace_v+0(AX)
+	VPADDQ           Z4, Z10, Z10
+	VMOVDQU64        Z10, ifmaWorkspace_factors+576(AX)
+	VPXORQ           Z4, Z4, Z4
+	VPXORQ           Z10, Z10, Z10
+	VMOVDQU64        ifmaWorkspace_u+512(AX), Z14
+	VPMADD52LUQ      Z7, Z14, Z10
+	VMOVDQU64        ifmaWorkspace_u+448(AX), Z15
+	VPMADD52LUQ      Z7, Z15, Z4
+	VPADDQ           Z12, Z8, Z8
+	VPXORQ           Z16, Z16, Z16
+	VMOVDQU64        ifmaWorkspace_u+384(AX), Z17
+	VPMADD52LUQ      Z7, Z17, Z16
+	VPSRLQ           $0x34, Z8, Z12
+	VMOVDQU64        Z8, ifmaWorkspace_v+64(AX)
+	VPMADD52HUQ      Z7, Z14, Z13
+	VPADDQ           Z12, Z20, Z20
+	VMOVDQU64        ifmaWorkspace_factors+384(AX), Z12
+	VPXORQ           Z18, Z18, Z18
+	VPMADD52HUQ      Z12, Z11, Z18
+	VPSRLQ           $0x34, Z20, Z8
+	VMOVDQU64        Z20, ifmaWorkspace_v+128(AX)
+	VPMADD52LUQ      Z12, Z11, Z9
+	VPADDQ           Z8, Z5, Z5
+	VPMADD52HUQ      Z7, Z15, Z10
+	VPSRLQ           $0x34, Z5, Z8
+	VMOVDQU64        Z5, ifmaWorkspace_v+192(AX)
+	VMOVDQU64        ifmaWorkspace_factors+448(AX), Z5
+	VPXORQ           Z19, Z19, Z19
+	VPMADD52HUQ      Z5, Z11, Z19
 	VPADDQ           Z8, Z6, Z6
-	VPADDQ           Z11, Z10, Z10
-	VPADDQ           Z13, Z12, Z12
-	VPADDQ           Z6, Z5, Z8
-	VPSUBQ           Z6, Z5, Z5
-	VPMULTISHIFTQB   Z8, Z4, Z8
-	VPMULTISHIFTQB   Z5, Z4, K2, Z8
-	VPSUBD.BCST      filter_start+0(BX), Z8, Z8
-	VMOVDQU64        Z8, ifmaWorkspace_values+0(AX)
-	VPADDQ           Z10, Z7, Z5
-	VPSUBQ           Z10, Z7, Z6
-	VPMULTISHIFTQB   Z5, Z4, Z5
-	VPMULTISHIFTQB   Z6, Z4, K2, Z5
-	VPSUBD.BCST      filter_start+0(BX), Z5, Z5
-	VMOVDQU64        Z5, ifmaWorkspace_values+64(AX)
-	VPADDQ           Z12, Z9, Z5
-	VPSUBQ           Z12, Z9, Z6
-	VPMULTISHIFTQB   Z5, Z4, Z5
-	VPMULTISHIFTQB   Z6, Z4, K2, Z5
-	VPSUBD.BCST      filter_start+0(BX), Z5, Z5
-	VMOVDQU64        Z5, ifmaWorkspace_values+128(AX)
+	VPMADD52LUQ      Z5, Z11, Z18
+	VMOVDQU64        Z6, ifmaWorkspace_v+256(AX)
+	VMOVDQU64        ifmaWorkspace_factors+512(AX), Z6
+	VPXORQ           Z20, Z20, Z20
+	VPMADD52HUQ      Z6, Z11, Z20
+	VPMADD52HUQ      Z12, Z14, Z9
+	VPMADD52LUQ      Z12, Z14, Z13
+	VPMADD52LUQ      Z12, Z15, Z10
+	VMOVDQU64        ifmaWorkspace_factors+576(AX), Z8
+	VPXORQ           Z21, Z21, Z21
+	VPMADD52HUQ      Z8, Z11, Z21
+	VPMADD52LUQ      Z6, Z11, Z19
+	VPMADD52HUQ      Z5, Z14, Z18
+	VPMADD52HUQ      Z7, Z17, Z4
+	VPMADD52LUQ      Z8, Z11, Z20
+	VPMADD52LUQ      Z5, Z14, Z9
+	VPMADD52HUQ      Z12, Z15, Z13
+	VPMADD52HUQ      Z12, Z17, Z10
+	VPMADD52HUQ      Z6, Z14, Z19
+	VMOVDQU64        ifmaWorkspace_u+320(AX), Z11
+	VPMADD52HUQ      Z7, Z11, Z16
+	VPMADD52LUQ      Z6, Z14, Z18
+	VPMADD52LUQ      Z12, Z17, Z4
+	VPMADD52HUQ      Z8, Z14, Z20
+	VPMADD52HUQ      Z5, Z15, Z9
+	VPMADD52LUQ      Z5, Z15, Z13
+	VPMADD52LUQ      Z5, Z17, Z10
+	VPMADD52LUQ      Z8, Z14, Z19
+	VPMADD52LUQ      Z12, Z11, Z16
+	VPMADD52HUQ      Z6, Z15, Z18
+	VPMADD52HUQ      Z12, Z11, Z4
+	VPXORQ           Z12, Z12, Z12
+	VPMADD52LUQ      Z6, Z15, Z9
+	VPMADD52LUQ      Z7, Z11, Z12
+	VPMADD52HUQ      Z5, Z17, Z13
+	VPMADD52HUQ      Z5, Z11, Z10
+	VPMADD52HUQ      Z8, Z15, Z19
+	VPXORQ           Z7, Z7, Z7
+	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
+	VMOVDQU64        ifmaWorkspace_u+320(AX), Z22
+	VPMADD52HUQ      Z14, Z22, Z7
+	VPMADD52LUQ      Z8, Z15, Z18
+	VPMADD52LUQ      Z5, Z11, Z4
+	VPMADD52HUQ      Z6, Z17, Z9
+	VPXORQ           Z24, Z24, Z24
+	VMOVDQU64        ifmaWorkspace_rho+192(AX), Z28
+	VPMADD52HUQ      Z28, Z22, Z24
+	VPMADD52LUQ      Z6, Z17, Z13
+	VPMADD52LUQ      Z6, Z11, Z10
+	VPXORQ           Z15, Z15, Z15
+	VPXORQ           Z23, Z23, Z23
+	VMOVDQU64        ifmaWorkspace_rho+64(AX), Z26
+	VMOVDQU64        ifmaWorkspace_rho+128(AX), Z27
+	VPMADD52HUQ      Z27, Z22, Z23
+	VPMADD52HUQ      Z26, Z22, Z15
+	VPMADD52HUQ      Z8, Z17, Z18
+	VPXORQ           Z5, Z5, Z5
+	VMOVDQU64        ifmaWorkspace_rho+0(AX), Z25
+	VPMADD52HUQ      Z25, Z22, Z5
+	VPMADD52LUQ      Z8, Z17, Z9
+	VPMADD52LUQ      Z14, Z22, Z24
+	VPMADD52HUQ      Z6, Z11, Z13
+	VPXORQ           Z6, Z6, Z6
+	VPMADD52LUQ      Z25, Z22, Z6
+	VPMADD52LUQ      Z28, Z22, Z23
+	VPMADD52LUQ      Z27, Z22, Z15
+	VPMADD52LUQ      Z26, Z22, Z5
+	VMOVDQU64        ifmaWorkspace_rho+576(AX), Z17
+	VMOVDQU64        ifmaWorkspace_u+384(AX), Z22
+	VPMADD52HUQ      Z17, Z22, Z7
+	VPMADD52HUQ      Z8, Z11, Z9
+	VMOVDQU64        ifmaWorkspace_rho+512(AX), Z14
+	VPMADD52HUQ      Z14, Z22, Z24
+	VPMADD52LUQ      Z8, Z11, Z13
+	VMOVDQU64        ifmaWorkspace_rho+320(AX), Z8
+	VPMADD52LUQ      Z8, Z22, Z6
+	VMOVDQU64        ifmaWorkspace_rho+384(AX), Z11
+	VMOVDQU64        ifmaWorkspace_rho+448(AX), Z25
+	VPMADD52HUQ      Z25, Z22, Z23
+	VPMADD52HUQ      Z11, Z22, Z15
+	VPMADD52HUQ      Z8, Z22, Z5
+	VMOVDQU64        ifmaWorkspace_rho+896(AX), Z26
+	VMOVDQU64        ifmaWorkspace_u+448(AX), Z27
+	VPMADD52HUQ      Z26, Z27, Z7
+	VPSRLQ           $0x34, Z9, Z8
+	VPMADD52LUQ      Z1, Z9, Z12
+	VPADDQ           Z8, Z18, Z18
+	VPMADD52HUQ      Z1, Z9, Z16
+	VPSRLQ           $0x34, Z18, Z8
+	VPMADD52HUQ      Z1, Z18, Z4
+	VPADDQ           Z8, Z19, Z19
+	VPMADD52LUQ      Z17, Z22, Z24
+	VPSRLQ           $0x34, Z19, Z8
+	VPMADD52HUQ      Z1, Z19, Z10
+	VPADDQ           Z8, Z20, Z20
+	VPMADD52LUQ      Z1, Z18, Z16
+	VPSRLQ           $0x34, Z20, Z8
+	VPMADD52LUQ      Z1, Z19, Z4
+	VPADDQ           Z8, Z21, Z21
+	VPMADD52HUQ      Z1, Z20, Z13
+	VPXORQ           Z8, Z8, Z8
+	VPMADD52LUQ      Z0, Z21, Z8
+	VPMADD52LUQ      Z1, Z20, Z10
+	VPMADD52LUQ      Z14, Z22, Z23
+	VPMADD52LUQ      Z25, Z22, Z15
+	VPMADD52LUQ      Z11, Z22, Z5
+	VMOVDQU64        ifmaWorkspace_rho+832(AX), Z11
+	VPMADD52HUQ      Z11, Z27, Z24
+	VMOVDQU64        ifmaWorkspace_rho+640(AX), Z9
+	VPMADD52LUQ      Z9, Z27, Z6
+	VMOVDQU64        ifmaWorkspace_rho+1216(AX), Z14
+	VMOVDQU64        ifmaWorkspace_u+512(AX), Z17
+	VPMADD52HUQ      Z14, Z17, Z7
+	VPSLLQ           $0x05, Z8, Z8
+	VPADDQ           Z8, Z13, Z13
+	VMOVDQU64        ifmaWorkspace_rho+768(AX), Z18
+	VPMADD52HUQ      Z18, Z27, Z23
+	VPSRLQ           $0x2f, Z13, Z8
+	VPANDQ           Z2, Z13, Z13
+	VPMADD52LUQ      Z0, Z8, Z12
+	VMOVDQU64        ifmaWorkspace_rho+704(AX), Z8
+	VPMADD52HUQ      Z8, Z27, Z15
+	VPMADD52HUQ      Z9, Z27, Z5
+	VPMADD52LUQ      Z26, Z27, Z24
+	VPMADD52LUQ      Z11, Z27, Z23
+	VMOVDQU64        ifmaWorkspace_rho+960(AX), Z11
+	VPMADD52LUQ      Z11, Z17, Z6
+	VMOVDQU64        ifmaWorkspace_rho+1536(AX), Z19
+	VMOVDQU64        ifmaWorkspace_u+576(AX), Z20
+	VPMADD52HUQ      Z19, Z20, Z7
+	VPSRLQ           $0x34, Z12, Z9
+	VMOVDQU64        Z12, ifmaWorkspace_u+640(AX)
+	VPMADD52LUQ      Z18, Z27, Z15
+	VPADDQ           Z9, Z16, Z16
+	VPMADD52LUQ      Z8, Z27, Z5
+	VPSRLQ           $0x34, Z16, Z8
+	VMOVDQU64        Z16, ifmaWorkspace_u+704(AX)
+	VMOVDQU64        ifmaWorkspace_rho+1152(AX), Z9
+	VPMADD52HUQ      Z9, Z17, Z24
+	VPADDQ           Z8, Z4, Z4
+	VMOVDQU64        ifmaWorkspace_rho+1088(AX), Z12
+	VPMADD52HUQ      Z12, Z17, Z23
+	VPSRLQ           $0x34, Z4, Z8
+	VMOVDQU64        Z4, ifmaWorkspace_u+768(AX)
+	VMOVDQU64        ifmaWorkspace_rho+1024(AX), Z4
+	VPMADD52HUQ      Z4, Z17, Z15
+	VPADDQ           Z8, Z10, Z10
+	VPMADD52HUQ      Z11, Z17, Z5
+	VPSRLQ           $0x34, Z10, Z8
+	VMOVDQU64        Z10, ifmaWorkspace_u+832(AX)
+	VPMADD52LUQ      Z14, Z17, Z24
+	VPADDQ           Z8, Z13, Z13
+	VPMADD52LUQ      Z9, Z17, Z23
+	VMOVDQU64        Z13, ifmaWorkspace_u+896(AX)
+	VPMADD52LUQ      Z12, Z17, Z15
+	VMOVDQU64        ifmaWorkspace_rho+1280(AX), Z8
+	VPMADD52LUQ      Z8, Z20, Z6
+	VPMADD52LUQ      Z4, Z17, Z5
+	VMOVDQU64        ifmaWorkspace_rho+1472(AX), Z10
+	VPMADD52HUQ      Z10, Z20, Z24
+	VPXORQ           Z12, Z12, Z12
+	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
+	VMOVDQU64        ifmaWorkspace_u+640(AX), Z16
+	VPMADD52HUQ      Z14, Z16, Z12
+	VMOVDQU64        ifmaWorkspace_rho+1408(AX), Z9
+	VPMADD52HUQ      Z9, Z20, Z23
+	VPXORQ           Z11, Z11, Z11
+	VMOVDQU64        ifmaWorkspace_rho+192(AX), Z13
+	VPMADD52HUQ      Z13, Z16, Z11
+	VMOVDQU64        ifmaWorkspace_rho+1344(AX), Z4
+	VPMADD52HUQ      Z4, Z20, Z15
+	VPMADD52LUQ      Z1, Z7, Z6
+	VPMADD52HUQ      Z8, Z20, Z5
+	VPXORQ           Z8, Z8, Z8
+	VMOVDQU64        ifmaWorkspace_rho+128(AX), Z17
+	VPMADD52HUQ      Z17, Z16, Z8
+	VPMADD52LUQ      Z19, Z20, Z24
+	VPXORQ           Z18, Z18, Z18
+	VMOVDQU64        ifmaWorkspace_rho+64(AX), Z19
+	VPMADD52HUQ      Z19, Z16, Z18
+	VPMADD52LUQ      Z10, Z20, Z23
+	VPXORQ           Z10, Z10, Z10
+	VMOVDQU64        ifmaWorkspace_rho+0(AX), Z21
+	VPMADD52HUQ      Z21, Z16, Z10
+	VPMADD52LUQ      Z9, Z20, Z15
+	VPMADD52LUQ      Z14, Z16, Z11
+	VPMADD52LUQ      Z4, Z20, Z5
+	VPMADD52LUQ      Z13, Z16, Z8
+	VPSRLQ           $0x2f, Z24, Z4
+	VPANDQ           Z2, Z24, Z24
+	VPMADD52LUQ      Z0, Z4, Z6
+	VPMADD52LUQ      Z17, Z16, Z18
+	VPXORQ           Z4, Z4, Z4
+	VPMADD52LUQ      Z19, Z16, Z10
+	VPMADD52LUQ      Z21, Z16, Z4
+	VPMADD52HUQ      Z1, Z7, Z5
+	VMOVDQU64        ifmaWorkspace_rho+576(AX), Z14
+	VMOVDQU64        ifmaWorkspace_u+704(AX), Z16
+	VPMADD52HUQ      Z14, Z16, Z12
+	VMOVDQU64        ifmaWorkspace_rho+448(AX), Z9
+	VMOVDQU64        ifmaWorkspace_rho+512(AX), Z13
+	VPMADD52HUQ      Z13, Z16, Z11
+	VPMADD52HUQ      Z9, Z16, Z8
+	VPSRLQ           $0x34, Z6, Z7
+	VMOVDQU64        Z6, ifmaWorkspace_v+320(AX)
+	VMOVDQU64        ifmaWorkspace_rho+384(AX), Z17
+	VPMADD52HUQ      Z17, Z16, Z18
+	VMOVDQU64        ifmaWorkspace_rho+320(AX), Z6
+	VPMADD52HUQ      Z6, Z16, Z10
+	VPMADD52LUQ      Z6, Z16, Z4
+	VPADDQ           Z7, Z5, Z5
+	VMOVDQU64        ifmaWorkspace_rho+896(AX), Z7
+	VMOVDQU64        ifmaWorkspace_u+768(AX), Z19
+	VPMADD52HUQ      Z7, Z19, Z12
+	VPSRLQ           $0x34, Z5, Z6
+	VMOVDQU64        Z5, ifmaWorkspace_v+384(AX)
+	VPMADD52LUQ      Z14, Z16, Z11
+	VPADDQ           Z6, Z15, Z15
+	VPMADD52LUQ      Z13, Z16, Z8
+	VPSRLQ           $0x34, Z15, Z5
+	VMOVDQU64        Z15, ifmaWorkspace_v+448(AX)
+	VPMADD52LUQ      Z9, Z16, Z18
+	VPADDQ           Z5, Z23, Z23
+	VPMADD52LUQ      Z17, Z16, Z10
+	VPSRLQ           $0x34, Z23, Z5
+	VMOVDQU64        Z23, ifmaWorkspace_v+512(AX)
+	VMOVDQU64        ifmaWorkspace_rho+832(AX), Z6
+	VPMADD52HUQ      Z6, Z19, Z11
+	VPADDQ           Z5, Z24, Z24
+	VMOVDQU64        ifmaWorkspace_rho+768(AX), Z5
+	VPMADD52HUQ      Z5, Z19, Z8
+	VMOVDQU64        Z24, ifmaWorkspace_v+576(AX)
+	VMOVDQU64        ifmaWorkspace_rho+640(AX), Z9
+	VMOVDQU64        ifmaWorkspace_rho+704(AX), Z13
+	VPMADD52HUQ      Z13, Z19, Z18
+	VPMADD52LUQ      Z9, Z19, Z4
+	VPMADD52HUQ      Z9, Z19, Z10
+	VMOVDQU64        ifmaWorkspace_rho+1216(AX), Z9
+	VMOVDQU64        ifmaWorkspace_u+832(AX), Z14
+	VPMADD52HUQ      Z9, Z14, Z12
+	VPMADD52LUQ      Z7, Z19, Z11
+	VPXORQ           Z7, Z7, Z7
+	VMOVDQU64        ifmaWorkspace_u+0(AX), Z15
+	VPMADD52LUQ.BCST sieve_alpha+0(DX), Z15, Z7
+	VPMADD52LUQ      Z6, Z19, Z8
+	VPXORQ           Z6, Z6, Z6
+	VPMADD52HUQ.BCST sieve_alpha+8(DX), Z15, Z6
+	VPMADD52LUQ      Z5, Z19, Z18
+	VMOVDQU64        ifmaWorkspace_rho+960(AX), Z5
+	VPMADD52LUQ      Z5, Z14, Z4
+	VPMADD52LUQ      Z13, Z19, Z10
+	VMOVDQU64        ifmaWorkspace_rho+1536(AX), Z19
+	VMOVDQU64        ifmaWorkspace_u+896(AX), Z20
+	VPMADD52HUQ      Z19, Z20, Z12
+	VMOVDQU64        ifmaWorkspace_rho+1152(AX), Z16
+	VPMADD52HUQ      Z16, Z14, Z11
+	VMOVDQU64        ifmaWorkspace_u+64(AX), Z13
+	VPMADD52LUQ.BCST sieve_alpha+8(DX), Z13, Z7
+	VMOVDQU64        ifmaWorkspace_rho+1088(AX), Z15
+	VPMADD52HUQ      Z15, Z14, Z8
+	VPMADD52HUQ.BCST sieve_alpha+16(DX), Z13, Z6
+	VMOVDQU64        ifmaWorkspace_rho+1024(AX), Z13
+	VPMADD52HUQ      Z13, Z14, Z18
+	VMOVDQU64        ifmaWorkspace_rho+1280(AX), Z17
+	VPMADD52LUQ      Z17, Z20, Z4
+	VPMADD52HUQ      Z5, Z14, Z10
+	VPXORQ           Z5, Z5, Z5
+	VMOVDQU64        ifmaWorkspace_u+320(AX), Z21
+	VPMADD52LUQ.BCST sieve_alpha+144(DX), Z21, Z5
+	VPMADD52LUQ      Z9, Z14, Z11
+	VMOVDQU64        ifmaWorkspace_u+128(AX), Z9
+	VPMADD52LUQ.BCST sieve_alpha+16(DX), Z9, Z7
+	VPMADD52LUQ      Z16, Z14, Z8
+	VPMADD52HUQ.BCST sieve_alpha+24(DX), Z9, Z6
+	VPMADD52LUQ      Z15, Z14, Z18
+	VPMADD52LUQ      Z1, Z12, Z4
+	VPMADD52LUQ      Z13, Z14, Z10
+	VPXORQ           Z15, Z15, Z15
+	VPMADD52HUQ.BCST sieve_alpha+152(DX), Z21, Z15
+	VMOVDQU64        ifmaWorkspace_rho+1472(AX), Z14
+	VPMADD52HUQ      Z14, Z20, Z11
+	VMOVDQU64        ifmaWorkspace_u+192(AX), Z9
+	VPMADD52LUQ.BCST sieve_alpha+24(DX), Z9, Z7
+	VMOVDQU64        ifmaWorkspace_rho+1408(AX), Z13
+	VPMADD52HUQ      Z13, Z20, Z8
+	VPMADD52HUQ.BCST sieve_alpha+32(DX), Z9, Z6
+	VMOVDQU64        ifmaWorkspace_rho+1344(AX), Z9
+	VPMADD52HUQ      Z9, Z20, Z18
+	VMOVDQU64        ifmaWorkspace_u+384(AX), Z16
+	VPMADD52LUQ.BCST sieve_alpha+152(DX), Z16, Z5
+	VPMADD52HUQ      Z17, Z20, Z10
+	VPMADD52HUQ.BCST sieve_alpha+160(DX), Z16, Z15
+	VPMADD52LUQ      Z19, Z20, Z11
+	VMOVDQU64        ifmaWorkspace_u+256(AX), Z17
+	VPMADD52LUQ.BCST sieve_alpha+32(DX), Z17, Z7
+	VPMADD52LUQ      Z14, Z20, Z8
+	VPMADD52HUQ.BCST sieve_alpha+40(DX), Z17, Z6
+	VPMADD52LUQ      Z13, Z20, Z18
+	VMOVDQU64        ifmaWorkspace_u+448(AX), Z13
+	VPMADD52LUQ.BCST sieve_alpha+160(DX), Z13, Z5
+	VPMADD52LUQ      Z9, Z20, Z10
+	VPMADD52HUQ.BCST sieve_alpha+168(DX), Z13, Z15
+	VPSRLQ           $0x2f, Z11, Z9
+	VPANDQ           Z2, Z11, Z11
+	VPMADD52LUQ      Z0, Z9, Z4
+	VPMADD52LUQ.BCST sieve_alpha+48(DX), Z21, Z7
+	VMOVDQU64        ifmaWorkspace_u+512(AX), Z9
+	VPMADD52HUQ.BCST sieve_alpha+56(DX), Z21, Z6
+	VPMADD52LUQ.BCST sieve_alpha+168(DX), Z9, Z5
+	VPMADD52HUQ      Z1, Z12, Z10
+	VPMADD52HUQ.BCST sieve_alpha+176(DX), Z9, Z15
+	VPXORQ           Z14, Z14, Z14
+	VPXORQ           Z17, Z17, Z17
+	VMOVDQU64        ifmaWorkspace_u+640(AX), Z19
+	VPMADD52LUQ.BCST sieve_alpha+240(DX), Z19, Z14
+	VPMADD52HUQ.BCST sieve_alpha+248(DX), Z19, Z17
+	VPSRLQ           $0x34, Z4, Z12
+	VMOVDQU64        Z4, ifmaWorkspace_v+640(AX)
+	VPMADD52LUQ.BCST sieve_alpha+56(DX), Z16, Z7
+	VMOVDQU64        ifmaWorkspace_u+576(AX), Z4
+	VPMADD52HUQ.BCST sieve_alpha+64(DX), Z16, Z6
+	VPMADD52LUQ.BCST sieve_alpha+176(DX), Z4, Z5
+	VPADDQ           Z12, Z10, Z10
+	VPMADD52HUQ.BCST sieve_alpha+184(DX), Z4, Z15
+	VPSRLQ           $0x34, Z10, Z12
+	VMOVDQU64        Z10, ifmaWorkspace_v+704(AX)
+	VMOVDQU64        ifmaWorkspace_u+704(AX), Z10
+	VPMADD52LUQ.BCST sieve_alpha+248(DX), Z10, Z14
+	VPADDQ           Z12, Z18, Z18
+	VPMADD52LUQ.BCST sieve_alpha+64(DX), Z13, Z7
+	VPSRLQ           $0x34, Z18, Z12
+	VMOVDQU64        Z18, ifmaWorkspace_v+768(AX)
+	VPMADD52HUQ.BCST sieve_alpha+72(DX), Z13, Z6
+	VPADDQ           Z12, Z8, Z8
+	VPMADD52LUQ.BCST sieve_alpha+192(DX), Z19, Z5
+	VPSRLQ           $0x34, Z8, Z12
+	VMOVDQU64        Z8, ifmaWorkspace_v+832(AX)
+	VPMADD52HUQ.BCST sieve_alpha+200(DX), Z19, Z15
+	VPADDQ           Z12, Z11, Z11
+	VPMADD52LUQ.BCST sieve_alpha+72(DX), Z9, Z7
+	VMOVDQU64        Z11, ifmaWorkspace_v+896(AX)
+	VPMADD52HUQ.BCST sieve_alpha+80(DX), Z9, Z6
+	VPMADD52HUQ.BCST sieve_alpha+256(DX), Z10, Z17
+	VMOVDQU64        ifmaWorkspace_u+768(AX), Z8
+	VPMADD52LUQ.BCST sieve_alpha+200(DX), Z10, Z5
+	VPMADD52LUQ.BCST sieve_alpha+256(DX), Z8, Z14
+	VPMADD52HUQ.BCST sieve_alpha+208(DX), Z10, Z15
+	VPXORQ           Z9, Z9, Z9
+	VMOVDQU64        ifmaWorkspace_v+0(AX), Z12
+	VPMADD52LUQ.BCST sieve_beta+0(DX), Z12, Z9
+	VPMADD52LUQ.BCST sieve_alpha+80(DX), Z4, Z7
+	VPXORQ           Z11, Z11, Z11
+	VPMADD52HUQ.BCST sieve_beta+8(DX), Z12, Z11
+	VPMADD52HUQ.BCST sieve_alpha+88(DX), Z4, Z6
+	VPMADD52HUQ.BCST sieve_alpha+264(DX), Z8, Z17
+	VMOVDQU64        ifmaWorkspace_u+832(AX), Z4
+	VPMADD52LUQ.BCST sieve_alpha+208(DX), Z8, Z5
+	VPMADD52LUQ.BCST sieve_alpha+264(DX), Z4, Z14
+	VPMADD52HUQ.BCST sieve_alpha+216(DX), Z8, Z15
+	VMOVDQU64        ifmaWorkspace_v+64(AX), Z12
+	VPMADD52LUQ.BCST sieve_beta+8(DX), Z12, Z9
+	VPMADD52LUQ.BCST sieve_alpha+96(DX), Z19, Z7
+	VPMADD52HUQ.BCST sieve_beta+16(DX), Z12, Z11
+	VPMADD52HUQ.BCST sieve_alpha+104(DX), Z19, Z6
+	VPMADD52HUQ.BCST sieve_alpha+272(DX), Z4, Z17
+	VMOVDQU64        ifmaWorkspace_u+896(AX), Z12
+	VPMADD52LUQ.BCST sieve_alpha+216(DX), Z4, Z5
+	VPMADD52LUQ.BCST sieve_alpha+272(DX), Z12, Z14
+	VPMADD52HUQ.BCST sieve_alpha+224(DX), Z4, Z15
+	VMOVDQU64        ifmaWorkspace_v+128(AX), Z13
+	VPMADD52LUQ.BCST sieve_beta+16(DX), Z13, Z9
+	VPMADD52LUQ.BCST sieve_alpha+104(DX), Z10, Z7
+	VPMADD52HUQ.BCST sieve_beta+24(DX), Z13, Z11
+	VPMADD52HUQ.BCST sieve_alpha+112(DX), Z10, Z6
+	VPMADD52HUQ.BCST sieve_alpha+280(DX), Z12, Z17
+	VPMADD52LUQ.BCST sieve_alpha+224(DX), Z12, Z5
+	VPXORQ           Z10, Z10, Z10
+	VMOVDQU64        ifmaWorkspace_v+320(AX), Z16
+	VPMADD52LUQ.BCST sieve_beta+144(DX), Z16, Z10
+	VPMADD52HUQ.BCST sieve_alpha+232(DX), Z12, Z15
+	VMOVDQU64        ifmaWorkspace_v+192(AX), Z13
+	VPMADD52LUQ.BCST sieve_beta+24(DX), Z13, Z9
+	VPMADD52LUQ.BCST sieve_alpha+112(DX), Z8, Z7
+	VPMADD52HUQ.BCST sieve_beta+32(DX), Z13, Z11
+	VPMADD52HUQ.BCST sieve_alpha+120(DX), Z8, Z6
+	VPADDQ           Z17, Z14, Z14
+	VPXORQ           Z8, Z8, Z8
+	VMOVDQU64        ifmaWorkspace_v+384(AX), Z13
+	VPMADD52HUQ.BCST sieve_beta+152(DX), Z16, Z8
+	VPMADD52LUQ.BCST sieve_beta+152(DX), Z13, Z10
+	VPADDQ           Z15, Z5, Z5
+	VMOVDQU64        ifmaWorkspace_v+256(AX), Z15
+	VPMADD52LUQ.BCST sieve_beta+32(DX), Z15, Z9
+	VPMADD52LUQ.BCST sieve_alpha+120(DX), Z4, Z7
+	VPMADD52HUQ.BCST sieve_beta+40(DX), Z15, Z11
+	VPMADD52HUQ.BCST sieve_alpha+128(DX), Z4, Z6
+	VPXORQ           Z4, Z4, Z4
+	VMOVDQU64        ifmaWorkspace_v+640(AX), Z18
+	VPMADD52LUQ.BCST sieve_beta+240(DX), Z18, Z4
+	VMOVDQU64        ifmaWorkspace_v+448(AX), Z17
+	VPMADD52HUQ.BCST sieve_beta+160(DX), Z13, Z8
+	VPMADD52LUQ.BCST sieve_beta+160(DX), Z17, Z10
+	VPXORQ           Z15, Z15, Z15
+	VPMADD52LUQ.BCST sieve_beta+48(DX), Z16, Z9
+	VPMADD52HUQ.BCST sieve_beta+248(DX), Z18, Z15
+	VPMADD52LUQ.BCST sieve_alpha+128(DX), Z12, Z7
+	VPMADD52HUQ.BCST sieve_beta+56(DX), Z16, Z11
+	VPMADD52HUQ.BCST sieve_alpha+136(DX), Z12, Z6
+	VMOVDQU64        ifmaWorkspace_v+704(AX), Z16
+	VPMADD52LUQ.BCST sieve_beta+248(DX), Z16, Z4
+	VMOVDQU64        ifmaWorkspace_v+512(AX), Z12
+	VPMADD52HUQ.BCST sieve_beta+168(DX), Z17, Z8
+	VPMADD52LUQ.BCST sieve_beta+168(DX), Z12, Z10
+	VPMADD52LUQ.BCST sieve_beta+56(DX), Z13, Z9
+	VPMADD52HUQ.BCST sieve_beta+256(DX), Z16, Z15
+	VPMADD52HUQ.BCST sieve_beta+64(DX), Z13, Z11
+	VPADDQ           Z6, Z7, Z7
+	VMOVDQU64        ifmaWorkspace_v+768(AX), Z13
+	VPMADD52LUQ.BCST sieve_beta+256(DX), Z13, Z4
+	VMOVDQU64        ifmaWorkspace_v+576(AX), Z6
+	VPMADD52HUQ.BCST sieve_beta+176(DX), Z12, Z8
+	VPMADD52LUQ.BCST sieve_beta+176(DX), Z6, Z10
+	VPMADD52LUQ.BCST sieve_beta+64(DX), Z17, Z9
+	VPMADD52HUQ.BCST sieve_beta+264(DX), Z13, Z15
+	VPMADD52HUQ.BCST sieve_beta+72(DX), Z17, Z11
+	VMOVDQU64        ifmaWorkspace_v+832(AX), Z17
+	VPMADD52LUQ.BCST sieve_beta+264(DX), Z17, Z4
+	VPMADD52HUQ.BCST sieve_beta+184(DX), Z6, Z8
+	VPMADD52LUQ.BCST sieve_beta+192(DX), Z18, Z10
+	VPMADD52LUQ.BCST sieve_beta+72(DX), Z12, Z9
+	VPMADD52HUQ.BCST sieve_beta+272(DX), Z17, Z15
+	VPMADD52HUQ.BCST sieve_beta+80(DX), Z12, Z11
+	VMOVDQU64        ifmaWorkspace_v+896(AX), Z12
+	VPMADD52LUQ.BCST sieve_beta+272(DX), Z12, Z4
+	VPMADD52HUQ.BCST sieve_beta+200(DX), Z18, Z8
+	VPMADD52LUQ.BCST sieve_beta+200(DX), Z16, Z10
+	VPMADD52LUQ.BCST sieve_beta+80(DX), Z6, Z9
+	VPMADD52HUQ.BCST sieve_beta+280(DX), Z12, Z15
+	VPMADD52HUQ.BCST sieve_beta+88(DX), Z6, Z11
+	VPMADD52HUQ.BCST sieve_beta+208(DX), Z16, Z8
+	VPMADD52LUQ.BCST sieve_beta+208(DX), Z13, Z10
+	VPMADD52LUQ.BCST sieve_beta+96(DX), Z18, Z9
+	VPADDQ           Z15, Z4, Z4
+	VPMADD52HUQ.BCST sieve_beta+104(DX), Z18, Z11
+	VPADDQ           Z4, Z14, Z6
+	VPMULTISHIFTQB   Z6, Z3, Z6
+	VPMADD52HUQ.BCST sieve_beta+216(DX), Z13, Z8
+	VPMADD52LUQ.BCST sieve_beta+216(DX), Z17, Z10
+	VPMADD52LUQ.BCST sieve_beta+104(DX), Z16, Z9
+	VPSUBQ           Z4, Z14, Z4
+	VPMULTISHIFTQB   Z4, Z3, K1, Z6
+	MOVQ             f+16(FP), BX
+	VPMADD52HUQ.BCST sieve_beta+112(DX), Z16, Z11
+	VPSUBD.BCST      filter_start+0(BX), Z6, Z6
+	VMOVDQU64        Z6, ifmaWorkspace_values+128(AX)
+	VPMADD52HUQ.BCST sieve_beta+224(DX), Z17, Z8
+	VPMADD52LUQ.BCST sieve_beta+224(DX), Z12, Z10
+	VPMADD52LUQ.BCST sieve_beta+112(DX), Z13, Z9
+	VPMADD52HUQ.BCST sieve_beta+120(DX), Z13, Z11
+	VPMADD52HUQ.BCST sieve_beta+232(DX), Z12, Z8
+	VPMADD52LUQ.BCST sieve_beta+120(DX), Z17, Z9
+	VPMADD52HUQ.BCST sieve_beta+128(DX), Z17, Z11
+	VPADDQ           Z8, Z10, Z10
+	VPMADD52LUQ.BCST sieve_beta+128(DX), Z12, Z9
+	VPADDQ           Z10, Z5, Z4
+	VPMADD52HUQ.BCST sieve_beta+136(DX), Z12, Z11
+	VPMULTISHIFTQB   Z4, Z3, Z4
+	VPSUBQ           Z10, Z5, Z5
+	VPMULTISHIFTQB   Z5, Z3, K1, Z4
+	VPSUBD.BCST      filter_start+0(BX), Z4, Z4
+	VMOVDQU64        Z4, ifmaWorkspace_values+64(AX)
+	VPADDQ           Z11, Z9, Z9
+	VPADDQ           Z9, Z7, Z4
+	VPMULTISHIFTQB   Z4, Z3, Z4
+	VPSUBQ           Z9, Z7, Z5
+	VPMULTISHIFTQB   Z5, Z3, K1, Z4
+	VPSUBD.BCST      filter_start+0(BX), Z4, Z4
+	VMOVDQU64        Z4, ifmaWorkspace_values+0(AX)
+	VMOVDQU64        ifmaWorkspace_values+0(AX), Z4
+	VPMINUD          ifmaWorkspace_values+64(AX), Z4, Z4
+	VPMINUD          ifmaWorkspace_values+128(AX), Z4, Z4
+	VPCMPUD.BCST     $0x02, filter_last+0(BX), Z4, K2
 	XORL             SI, SI
-	VMOVDQU64        ifmaWorkspace_values+0(AX), Z5
-	VPMINUD          ifmaWorkspace_values+64(AX), Z5, Z5
-	VPMINUD          ifmaWorkspace_values+128(AX), Z5, Z5
-	VPCMPUD.BCST     $0x02, filter_last+0(BX), Z5, K3
-	KORTESTW         K3, K3
+	KORTESTW         K2, K2
 	JZ               next
-	VPBROADCASTD     filter_shift+0(BX), Z5
+	VPBROADCASTD     filter_shift+0(BX), Z4
+	VPBROADCASTD     filter_fineShift+0(BX), Z5
+	VMOVDQU64        ifmaWorkspace_values+128(AX), Z8
+	VPSRLVD          Z4, Z8, Z7
+	VPSRLVD          Z5, Z8, Z8
+	VPSRLD           $0x05, Z7, Z6
+	VMOVDQU64        ifmaWorkspace_values+64(AX), Z10
+	VPSRLVD          Z4, Z10, Z9
 	MOVQ             filter_cells+0(BX), BX
 	MOVQ             $0x0000000100000001, DI
+	VPXORQ           Z11, Z11, Z11
+	KXNORW           K2, K2, K3
+	VPGATHERDD       (BX)(Z6*4), K3, Z11
+	VPSRLVD          Z5, Z10, Z10
+	VPRORVD          Z7, Z11, Z7
+	VPRORVD          Z8, Z11, Z8
 	VPBROADCASTQ     DI, Z6
-	VPXORQ           Z9, Z9, Z9
-	VMOVDQU64        ifmaWorkspace_values+128(AX), Z7
-	VPSRLVD          Z5, Z7, Z7
-	VPSRLD           $0x05, Z7, Z8
-	KXNORW           K3, K3, K4
-	VPGATHERDD       (BX)(Z8*4), K4, Z9
-	VPRORVD          Z7, Z9, Z9
-	VPTESTMD         Z6, Z9, K4
-	KMOVW            K4, DI
-	SHLQ             $0x10, SI
-	ORQ              DI, SI
-	VPXORQ           Z9, Z9, Z9
-	VMOVDQU64        ifmaWorkspace_values+64(AX), Z7
-	VPSRLVD          Z5, Z7, Z7
-	VPSRLD           $0x05, Z7, Z8
-	KXNORW           K3, K3, K4
-	VPGATHERDD       (BX)(Z8*4), K4, Z9
-	VPRORVD          Z7, Z9, Z9
-	VPTESTMD         Z6, Z9, K4
-	KMOVW            K4, DI
-	SHLQ             $0x10, SI
-	ORQ              DI, SI
-	VPXORQ           Z8, Z8, Z8
+	VPANDQ           Z6, Z7, Z7
+	VPSRLD           $0x05, Z9, Z11
+	VPTESTMD         Z7, Z8, K3
 	VMOVDQU64        ifmaWorkspace_values+0(AX), Z7
+	VPSRLVD          Z4, Z7, Z8
+	KMOVW            K3, DI
+	SHLQ             $0x10, SI
+	ORQ              DI, SI
+	VPXORQ           Z4, Z4, Z4
+	KXNORW           K2, K2, K3
+	VPGATHERDD       (BX)(Z11*4), K3, Z4
 	VPSRLVD          Z5, Z7, Z7
-	VPSRLD           $0x05, Z7, Z5
-	KXNORW           K3, K3, K3
-	VPGATHERDD       (BX)(Z5*4), K3, Z8
-	VPRORVD          Z7, Z8, Z8
-	VPTESTMD         Z6, Z8, K3
-	KMOVW            K3, BX
+	VPRORVD          Z9, Z4, Z9
+	VPRORVD          Z10, Z4, Z10
+	VPANDQ           Z6, Z9, Z9
+	VPSRLD           $0x05, Z8, Z4
+	VPTESTMD         Z9, Z10, K3
+	KMOVW            K3, DI
+	SHLQ             $0x10, SI
+	ORQ              DI, SI
+	VPXORQ           Z5, Z5, Z5
+	KXNORW           K2, K2, K2
+	VPGATHERDD       (BX)(Z4*4), K2, Z5
+	VPRORVD          Z8, Z5, Z8
+	VPRORVD          Z7, Z5, Z7
+	VPANDQ           Z6, Z8, Z8
+	VPTESTMD         Z8, Z7, K2
+	KMOVW            K2, BX
 	SHLQ             $0x10, SI
 	ORQ              BX, SI
 	TESTQ            SI, SI

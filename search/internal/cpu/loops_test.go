@@ -109,8 +109,17 @@ func TestSiftOnEdgeValues(t *testing.T) {
 
 func (p *path[E]) testSift(t *testing.T) {
 	random, work, tab := newEdges(), new(workspace[E]), new(table)
-	f := newFilter(compile(t, "[a-m]"))
-	for range 20_000 / p.lanes {
+	f := newFilter(compile(t, "vanity"))
+	f.last = math.MaxUint32
+	for i := range f.cells {
+		f.cells[i] = random.Uint32()
+	}
+	var rho []*big.Int
+	for turn := range 20_000 / p.lanes {
+		if turn%32 == 0 {
+			rho = p.fill(&work.rho[0], random.below255)
+			p.multiply(work, tab)
+		}
 		s := &tab.sieves[0]
 		var alpha, beta [len(s.alpha)]*big.Int
 		for i := range alpha {
@@ -121,7 +130,7 @@ func (p *path[E]) testSift(t *testing.T) {
 		for k := range s.minusC {
 			s.minusC[k] = p.radix.split(random.below255())
 		}
-		w, rho := p.fill(&work.w, random.below255), p.fill(&work.rho, random.below255)
+		w := p.fill(&work.w, random.below255)
 		inverse, before, d := p.fill(&work.inverse, random.any), p.fill(&work.products[0], random.any), p.fill(&work.cubics[0], random.any)
 
 		_, passed := p.sift(work, tab, f, 1)

@@ -777,67 +777,67 @@ loop:
 	// u[2] = u[1]·(w − C)
 	MOVQ   mulxWorkspace_w+0(AX), DX
 	ADDQ   sieve_minusC+40(BX), DX
-	MOVQ   DX, mulxWorkspace_factors+0(AX)
+	MOVQ   DX, mulxWorkspace_factors+32(AX)
 	MOVQ   mulxWorkspace_w+8(AX), DX
 	ADCQ   sieve_minusC+48(BX), DX
-	MOVQ   DX, mulxWorkspace_factors+8(AX)
+	MOVQ   DX, mulxWorkspace_factors+40(AX)
 	MOVQ   mulxWorkspace_w+16(AX), DX
 	ADCQ   sieve_minusC+56(BX), DX
-	MOVQ   DX, mulxWorkspace_factors+16(AX)
+	MOVQ   DX, mulxWorkspace_factors+48(AX)
 	MOVQ   mulxWorkspace_w+24(AX), DX
 	ADCQ   sieve_minusC+64(BX), DX
-	MOVQ   DX, mulxWorkspace_factors+24(AX)
+	MOVQ   DX, mulxWorkspace_factors+56(AX)
 	MOVQ   mulxWorkspace_u+32(AX), DX
-	MULXQ  mulxWorkspace_factors+0(AX), SI, DI
-	MULXQ  mulxWorkspace_factors+8(AX), R8, R9
+	MULXQ  mulxWorkspace_factors+32(AX), SI, DI
+	MULXQ  mulxWorkspace_factors+40(AX), R8, R9
 	ADDQ   R8, DI
-	MULXQ  mulxWorkspace_factors+16(AX), R8, R10
+	MULXQ  mulxWorkspace_factors+48(AX), R8, R10
 	ADCQ   R8, R9
-	MULXQ  mulxWorkspace_factors+24(AX), DX, R8
+	MULXQ  mulxWorkspace_factors+56(AX), DX, R8
 	ADCQ   DX, R10
 	ADCQ   $0x00, R8
 	MOVQ   mulxWorkspace_u+40(AX), DX
 	XORL   R11, R11
-	MULXQ  mulxWorkspace_factors+0(AX), R12, R13
+	MULXQ  mulxWorkspace_factors+32(AX), R12, R13
 	ADCXQ  R12, DI
 	ADOXQ  R13, R9
-	MULXQ  mulxWorkspace_factors+8(AX), R12, R13
+	MULXQ  mulxWorkspace_factors+40(AX), R12, R13
 	ADCXQ  R12, R9
 	ADOXQ  R13, R10
-	MULXQ  mulxWorkspace_factors+16(AX), R12, R13
+	MULXQ  mulxWorkspace_factors+48(AX), R12, R13
 	ADCXQ  R12, R10
 	ADOXQ  R13, R8
-	MULXQ  mulxWorkspace_factors+24(AX), DX, R12
+	MULXQ  mulxWorkspace_factors+56(AX), DX, R12
 	ADCXQ  DX, R8
 	ADOXQ  R11, R12
 	ADCXQ  R11, R12
 	MOVQ   mulxWorkspace_u+48(AX), DX
 	XORL   R11, R11
-	MULXQ  mulxWorkspace_factors+0(AX), R13, R14
+	MULXQ  mulxWorkspace_factors+32(AX), R13, R14
 	ADCXQ  R13, R9
 	ADOXQ  R14, R10
-	MULXQ  mulxWorkspace_factors+8(AX), R13, R14
+	MULXQ  mulxWorkspace_factors+40(AX), R13, R14
 	ADCXQ  R13, R10
 	ADOXQ  R14, R8
-	MULXQ  mulxWorkspace_factors+16(AX), R13, R14
+	MULXQ  mulxWorkspace_factors+48(AX), R13, R14
 	ADCXQ  R13, R8
 	ADOXQ  R14, R12
-	MULXQ  mulxWorkspace_factors+24(AX), DX, R13
+	MULXQ  mulxWorkspace_factors+56(AX), DX, R13
 	ADCXQ  DX, R12
 	ADOXQ  R11, R13
 	ADCXQ  R11, R13
 	MOVQ   mulxWorkspace_u+56(AX), DX
 	XORL   R11, R11
-	MULXQ  mulxWorkspace_factors+0(AX), R14, R15
+	MULXQ  mulxWorkspace_factors+32(AX), R14, R15
 	ADCXQ  R14, R10
 	ADOXQ  R15, R8
-	MULXQ  mulxWorkspace_factors+8(AX), R14, R15
+	MULXQ  mulxWorkspace_factors+40(AX), R14, R15
 	ADCXQ  R14, R8
 	ADOXQ  R15, R12
-	MULXQ  mulxWorkspace_factors+16(AX), R14, R15
+	MULXQ  mulxWorkspace_factors+48(AX), R14, R15
 	ADCXQ  R14, R12
 	ADOXQ  R15, R13
-	MULXQ  mulxWorkspace_factors+24(AX), DX, R14
+	MULXQ  mulxWorkspace_factors+56(AX), DX, R14
 	ADCXQ  DX, R13
 	ADOXQ  R11, R14
 	ADCXQ  R11, R14
@@ -1140,42 +1140,67 @@ loop:
 	VPTEST       Y0, Y0
 	JZ           next
 	MOVL         filter_shift+0(DX), DI
+	MOVL         filter_fineShift+0(DX), R8
 	MOVQ         filter_cells+0(DX), DX
-	SHRXL        DI, mulxWorkspace_values+20(AX), R8
-	MOVL         R8, R9
-	SHRL         $0x05, R9
-	MOVL         (DX)(R9*4), R9
-	BTL          R8, R9
+	SHRXL        DI, mulxWorkspace_values+20(AX), R9
+	SHRXL        R8, mulxWorkspace_values+20(AX), R10
+	MOVL         R9, R11
+	SHRL         $0x05, R11
+	MOVL         (DX)(R11*4), R11
+	SHRXL        R9, R11, R9
+	SHRXL        R10, R11, R10
+	ANDL         R10, R9
+	SHRL         $0x01, R9
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+16(AX), R8
-	MOVL         R8, R9
-	SHRL         $0x05, R9
-	MOVL         (DX)(R9*4), R9
-	BTL          R8, R9
+	SHRXL        DI, mulxWorkspace_values+16(AX), R9
+	SHRXL        R8, mulxWorkspace_values+16(AX), R10
+	MOVL         R9, R11
+	SHRL         $0x05, R11
+	MOVL         (DX)(R11*4), R11
+	SHRXL        R9, R11, R9
+	SHRXL        R10, R11, R10
+	ANDL         R10, R9
+	SHRL         $0x01, R9
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+12(AX), R8
-	MOVL         R8, R9
-	SHRL         $0x05, R9
-	MOVL         (DX)(R9*4), R9
-	BTL          R8, R9
+	SHRXL        DI, mulxWorkspace_values+12(AX), R9
+	SHRXL        R8, mulxWorkspace_values+12(AX), R10
+	MOVL         R9, R11
+	SHRL         $0x05, R11
+	MOVL         (DX)(R11*4), R11
+	SHRXL        R9, R11, R9
+	SHRXL        R10, R11, R10
+	ANDL         R10, R9
+	SHRL         $0x01, R9
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+8(AX), R8
-	MOVL         R8, R9
-	SHRL         $0x05, R9
-	MOVL         (DX)(R9*4), R9
-	BTL          R8, R9
+	SHRXL        DI, mulxWorkspace_values+8(AX), R9
+	SHRXL        R8, mulxWorkspace_values+8(AX), R10
+	MOVL         R9, R11
+	SHRL         $0x05, R11
+	MOVL         (DX)(R11*4), R11
+	SHRXL        R9, R11, R9
+	SHRXL        R10, R11, R10
+	ANDL         R10, R9
+	SHRL         $0x01, R9
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+4(AX), R8
-	MOVL         R8, R9
-	SHRL         $0x05, R9
-	MOVL         (DX)(R9*4), R9
-	BTL          R8, R9
+	SHRXL        DI, mulxWorkspace_values+4(AX), R9
+	SHRXL        R8, mulxWorkspace_values+4(AX), R10
+	MOVL         R9, R11
+	SHRL         $0x05, R11
+	MOVL         (DX)(R11*4), R11
+	SHRXL        R9, R11, R9
+	SHRXL        R10, R11, R10
+	ANDL         R10, R9
+	SHRL         $0x01, R9
 	ADCQ         SI, SI
 	SHRXL        DI, mulxWorkspace_values+0(AX), DI
-	MOVL         DI, R8
-	SHRL         $0x05, R8
-	MOVL         (DX)(R8*4), R8
-	BTL          DI, R8
+	SHRXL        R8, mulxWorkspace_values+0(AX), R8
+	MOVL         DI, R9
+	SHRL         $0x05, R9
+	MOVL         (DX)(R9*4), R9
+	SHRXL        DI, R9, DI
+	SHRXL        R8, R9, R8
+	ANDL         R8, DI
+	SHRL         $0x01, DI
 	ADCQ         SI, SI
 	TESTQ        SI, SI
 	JNZ          done

@@ -21,18 +21,17 @@ var shape = walk.Shape{Starts: maxStarts, Lanes: 1, Pairs: groups * groupPairs}
 // workspace is all that a path's loops read and write for one E of centres. It holds no pointer and
 // is large, so Go aligns it to a page. Below, d₀ to d₂ are a group's w − C, and D is their product.
 type workspace[E any] struct {
-	w, w2 E // y² and y⁴ of the centre, both below 2^255
-	rho   E // x·(1 + d·y²)/y
-
-	cubics   [groups]E     // D
-	products [groups + 1]E // of the cubics before each group; the first is given
-	inverse  E             // −y over the product up to and including the next group to sift
-
-	factors [2]E // of the multiplication in hand
+	w, w2   E           // y² and y⁴ of the centre, below 2^255
+	rho     [maxLimbs]E // x·(1 + d·y²)/y, below 2^255; then room for multiples that multiply leaves for sift
+	inverse E           // −y over the product of the cubics up to and including the next one to sift
+	factors [2]E        // of the multiplications in hand
 
 	// Of the group that was sifted last:
 	u, v   [groupPairs]E                      // u is −y/D, −y/(d₁·d₂) and −y/d₂, and v is u·rho
-	values [2 * groupPairs * maxStarts]uint32 // each key's filter value less the filter's start, in the order of sift's bits
+	values [2 * groupPairs * maxStarts]uint32 // filter values less the filter's start, in the order of sift's bits
+
+	cubics   [groups]E     // D
+	products [groups + 1]E // of the cubics before each group; the first is given
 }
 
 // path is one way to run the loops. E holds a field element for each of its lanes.

@@ -35,7 +35,7 @@ func siftPortable(work *workspace[element], t *table, f *filter, end int) (group
 				d.add(&work.w, &s.minusC[k])
 				work.u[k+1].multiply(&work.u[k], d)
 			}
-			work.v[k].multiply(&work.u[k], &work.rho)
+			work.v[k].multiply(&work.u[k], &work.rho[0])
 		}
 		next := 0
 		for pair := range groupPairs {

@@ -1,8 +1,9 @@
 package main
 
 import (
-	"os"
+	"slices"
 
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 	"github.com/mmcloughlin/avo/x86"
@@ -12,8 +13,8 @@ import (
 // so a carry is added to the next limb but never cleared.
 type ifma struct {
 	// Constants that stay in registers.
-	nineteen, wrap, topMask, carryBits, valueBits reg.VecVirtual
-	lowBytes, highHalves                          reg.OpmaskVirtual
+	nineteen, wrap, topMask, valueBits reg.VecVirtual
+	highHalves                         reg.OpmaskVirtual
 }
 
 const (
@@ -27,25 +28,24 @@ func (*ifma) elementSize() int { return ifmaLimbs * vectorSize }
 
 func (m *ifma) enter() {
 	m.nineteen, m.wrap = spread(19), spread(19<<(ifmaLimbs*limbBits-255))
-	m.topMask, m.carryBits = spread(1<<topBits-1), spread(limbBits)
+	m.topMask = spread(1<<topBits - 1)
 	m.valueBits = spread(0x2c241c14_2c241c14) // the bytes from bits 20, 28, 36 and 44, twice
-	m.lowBytes, m.highHalves = mask(0x01010101_01010101), mask(0xf0f0f0f0_f0f0f0f0)
+	m.highHalves = asm.K()
+	asm.KMOVQ(immediate(0xf0f0f0f0_f0f0f0f0), m.highHalves)
 }
 
-func (*ifma) leave() { asm.VZEROUPPER() }
+func (*ifma) tune(function *ir.Function) { schedule(function) }
+
+func immediate(word uint64) reg.GPVirtual {
+	r := asm.GP64()
+	asm.MOVQ(operand.U64(word), r)
+	return r
+}
 
 func spread(word uint64) reg.VecVirtual {
-	scalar, vector := asm.GP64(), asm.ZMM()
-	asm.MOVQ(operand.U64(word), scalar)
-	asm.VPBROADCASTQ(scalar, vector)
-	return vector
-}
-
-func mask(bits uint64) reg.OpmaskVirtual {
-	scalar, k := asm.GP64(), asm.K()
-	asm.MOVQ(operand.U64(bits), scalar)
-	asm.KMOVQ(scalar, k)
-	return k
+	v := asm.ZMM()
+	asm.VPBROADCASTQ(immediate(word), v)
+	return v
 }
 
 func zero() reg.VecVirtual {
@@ -70,80 +70,111 @@ func store(element operand.Mem, limbs []reg.VecVirtual) {
 	}
 }
 
-// carry takes columns below 2^60 to limbs. A carry then fits a byte, which VPMULTISHIFTQB
-// fetches without the port that Intel's shifts share with IFMA.
-func (m *ifma) carry(columns []reg.VecVirtual) {
+// carry takes columns to limbs, but for the last.
+func carry(columns []reg.VecVirtual) {
 	for i, next := range columns[1:] {
 		c := asm.ZMM()
-		if os.Getenv("SHIFT") != "" {
-			asm.VPSRLQ(operand.U8(limbBits), columns[i], c)
-		} else {
-			asm.VPMULTISHIFTQB_Z(columns[i], m.carryBits, m.lowBytes, c)
-		}
+		asm.VPSRLQ(operand.U8(limbBits), columns[i], c)
 		asm.VPADDQ(c, next, next)
 	}
 }
 
 // add needs the limbs of a to be clear above their 52 bits.
-func (m *ifma) add(sum, a, constant operand.Mem) {
+func (*ifma) add(sum, a, constant operand.Mem) {
 	limbs := load(a)
 	for i, limb := range limbs {
 		asm.VPADDQ_BCST(constant.Offset(8*i), limb, limb)
 	}
-	m.carry(limbs)
+	carry(limbs)
 	store(sum, limbs)
 }
 
-// multiply leaves the product below 2^255 + 2^213.
-func (m *ifma) multiply(product, a, b operand.Mem, constant ...operand.Mem) {
-	x, y := load(a), load(b)
-	var columns [2 * ifmaLimbs]reg.VecVirtual // each stays below 12·2^52, but for the fifth
-	for i := range columns {
-		if len(constant) > 0 && i < ifmaLimbs {
-			columns[i] = asm.ZMM()
-			asm.VPBROADCASTQ(constant[0].Offset(8*i), columns[i])
-		} else {
-			columns[i] = zero()
-		}
+func zeros(count int) (columns []reg.VecVirtual) {
+	for range count {
+		columns = append(columns, zero())
 	}
-	addProducts := func(first int) {
-		for i := range x {
-			for column := first; column < first+ifmaLimbs; column++ {
-				if j := column - i; 0 <= j && j < ifmaLimbs {
-					asm.VPMADD52LUQ(x[i], y[j], columns[column])
-				}
-			}
-			for column := first; column < first+ifmaLimbs; column++ {
-				if j := column - i - 1; 0 <= j && j < ifmaLimbs {
-					asm.VPMADD52HUQ(x[i], y[j], columns[column])
-				}
-			}
-		}
-	}
-	// The high half comes first, so that its carries run beside the products of the low half.
-	low, high := columns[:ifmaLimbs], columns[ifmaLimbs:]
-	addProducts(ifmaLimbs)
-	m.carry(high)
-	addProducts(0)
+	return columns
+}
 
-	// 2^260 is 19·2^5. The last column is below 2^45, so 19 times it fits a limb; shifted, it
-	// leaves the fifth column below 2^56.
+// addProducts adds limb·row to six columns, from the top, whose results are wanted first.
+func addProducts(columns []reg.VecVirtual, limb operand.Mem, row []reg.VecVirtual) {
+	x := asm.ZMM()
+	asm.VMOVDQU64(limb, x)
+	for j, y := range slices.Backward(row) {
+		asm.VPMADD52HUQ(y, x, columns[j+1])
+	}
+	for j, y := range slices.Backward(row) {
+		asm.VPMADD52LUQ(y, x, columns[j])
+	}
+}
+
+func (m *ifma) multiply(product, a, b operand.Mem, constant ...operand.Mem) {
+	row := load(b)
+	var columns []reg.VecVirtual // each stays below 13·2^52
+	for _, k := range constant {
+		for i := range ifmaLimbs {
+			columns = append(columns, asm.ZMM())
+			asm.VPBROADCASTQ(k.Offset(8*i), columns[i])
+		}
+	}
+	columns = append(columns, zeros(2*ifmaLimbs-len(columns))...)
+	for i := ifmaLimbs - 1; i >= 0; i-- {
+		addProducts(columns[i:], a.Offset(i*vectorSize), row)
+	}
+	low, high := columns[:ifmaLimbs], columns[ifmaLimbs:]
+	carry(high)
+
+	// The last column is below 2^45, so 19 times it fits a limb, and needs no sixth column.
 	const last = ifmaLimbs - 1
 	top := zero()
 	asm.VPMADD52LUQ(m.nineteen, high[last], top)
 	asm.VPSLLQ(operand.U8(limbBits-topBits), top, top)
-	for i := last - 1; i >= 0; i-- {
-		asm.VPMADD52HUQ(m.wrap, high[i], low[i+1])
-		asm.VPMADD52LUQ(m.wrap, high[i], low[i])
-	}
+	m.fold(low, high[:last])
 	asm.VPADDQ(top, low[last], low[last])
+	m.finish(product, low)
+}
 
-	// 2^255 is 19.
-	asm.VPSRLQ(operand.U8(topBits), low[last], top)
-	asm.VPANDQ(m.topMask, low[last], low[last])
-	asm.VPMADD52LUQ(m.nineteen, top, low[0])
-	m.carry(low)
-	store(product, low)
+// prepare follows the factor with its products by 2^52, 2^104, 2^156 and 2^208.
+func (m *ifma) prepare(factor operand.Mem) {
+	for range ifmaLimbs - 1 {
+		columns := append(zeros(1), load(factor)...)
+		// Only IFMA ignores what lies above a limb.
+		for _, column := range columns[1:ifmaLimbs] {
+			asm.VPSLLQ(operand.U8(64-limbBits), column, column)
+			asm.VPSRLQ(operand.U8(64-limbBits), column, column)
+		}
+		factor = factor.Offset(m.elementSize())
+		m.fold(columns, columns[ifmaLimbs:])
+		m.finish(factor, columns[:ifmaLimbs])
+	}
+}
+
+// scale gives each limb of a its own multiple of the factor, which leaves one column to fold in place of five.
+func (m *ifma) scale(product, a, factor operand.Mem) {
+	columns := zeros(ifmaLimbs + 1)
+	for i := range ifmaLimbs {
+		addProducts(columns, a.Offset(i*vectorSize), load(factor.Offset(i*m.elementSize())))
+	}
+	m.fold(columns, columns[ifmaLimbs:])
+	m.finish(product, columns[:ifmaLimbs])
+}
+
+// fold adds high·2^260 to low. The high columns must be limbs.
+func (m *ifma) fold(low, high []reg.VecVirtual) {
+	for i, limb := range high {
+		asm.VPMADD52LUQ(m.wrap, limb, low[i])
+		asm.VPMADD52HUQ(m.wrap, limb, low[i+1])
+	}
+}
+
+// finish stores five columns below 2^57 as an element below 2^255 + 2^214.
+func (m *ifma) finish(element operand.Mem, columns []reg.VecVirtual) {
+	top, last := asm.ZMM(), columns[ifmaLimbs-1]
+	asm.VPSRLQ(operand.U8(topBits), last, top)
+	asm.VPANDQ(m.topMask, last, last)
+	asm.VPMADD52LUQ(m.nineteen, top, columns[0])
+	carry(columns)
+	store(element, columns)
 }
 
 func (m *ifma) weigh(values operand.Mem, evens, odds []term, filter object) {
@@ -191,19 +222,23 @@ func (*ifma) test(passed reg.GPVirtual, values operand.Mem, filter object, none 
 	asm.KORTESTW(within, within)
 	asm.JZ(none)
 
-	shift, cells := asm.ZMM(), asm.GP64()
+	shift, fineShift, cells := asm.ZMM(), asm.ZMM(), asm.GP64()
 	asm.VPBROADCASTD(filter.field("shift"), shift)
+	asm.VPBROADCASTD(filter.field("fineShift"), fineShift)
 	asm.MOVQ(filter.field("cells"), cells)
 	lowBit := spread(1<<32 | 1)
 	for pair := groupPairs - 1; pair >= 0; pair-- {
-		cell, index, word, k, bits := asm.ZMM(), asm.ZMM(), zero(), asm.K(), asm.GP64()
-		asm.VMOVDQU64(values.Offset(pair*vectorSize), cell)
-		asm.VPSRLVD(shift, cell, cell)
+		cell, fine, index, word, k, bits := asm.ZMM(), asm.ZMM(), asm.ZMM(), zero(), asm.K(), asm.GP64()
+		asm.VMOVDQU64(values.Offset(pair*vectorSize), fine)
+		asm.VPSRLVD(shift, fine, cell)
+		asm.VPSRLVD(fineShift, fine, fine)
 		asm.VPSRLD(operand.U8(5), cell, index)
 		asm.KXNORW(within, within, k)
 		asm.VPGATHERDD(operand.Mem{Base: cells, Index: index, Scale: 4}, k, word)
-		asm.VPRORVD(cell, word, word)
-		asm.VPTESTMD(lowBit, word, k)
+		asm.VPRORVD(cell, word, cell)
+		asm.VPRORVD(fine, word, fine)
+		asm.VPANDQ(lowBit, cell, cell)
+		asm.VPTESTMD(cell, fine, k)
 		asm.KMOVW(k, bits.As32())
 		asm.SHLQ(operand.U8(16), passed)
 		asm.ORQ(bits, passed)

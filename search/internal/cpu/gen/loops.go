@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -12,12 +13,17 @@ import (
 // and are below 2^256; constants are below 2^255.
 type machine interface {
 	elementSize() int
+	// enter loads constants.
 	enter()
-	leave()
+	// tune may reorder a finished function.
+	tune(*ir.Function)
 	// add sets sum to a + constant, for a below 2^255.
 	add(sum, a, constant operand.Mem)
 	// multiply sets product to a·b, plus the constant if there is one. It may overwrite a or b.
 	multiply(product, a, b operand.Mem, constant ...operand.Mem)
+	// prepare may fill the elements after a factor, to speed up scale, which multiplies by it.
+	prepare(factor operand.Mem)
+	scale(product, a, factor operand.Mem)
 	// weigh stores the two values of each pair, the sum of its evens ± that of its odds.
 	weigh(values operand.Mem, evens, odds []term, filter object)
 	// test sets the bit in passed of each value that passes. It may jump to none, with passed unchanged.
@@ -31,7 +37,7 @@ type term struct {
 }
 
 // In both loops a multiplication seldom needs the result of the one before it, so that the
-// processor can overlap the carries of one with the products of the next.
+// carries of one can overlap the products of the next.
 
 func multiplyLoop(name string, m machine) {
 	asm.Function("multiply" + strings.ToUpper(name))
@@ -45,6 +51,7 @@ func multiplyLoop(name string, m machine) {
 	asm.LEAQ(work.offset(fmt.Sprintf("(const_groups-1)*%d", size)), t)
 	asm.MOVQ(t, last)
 	m.enter()
+	m.prepare(work.field("rho"))
 
 	evaluate := func(d operand.Mem) {
 		asm.Comment("D = (w² + a)·(w + b) + c")
@@ -67,7 +74,7 @@ func multiplyLoop(name string, m machine) {
 	asm.CMPQ(link.pointer, last)
 	asm.JNE(operand.LabelRef("loop"))
 	accumulate()
-	m.leave()
+	asm.VZEROUPPER()
 	asm.RET()
 }
 
@@ -109,7 +116,7 @@ func siftLoop(name string, m machine) {
 	asm.Store(passed, asm.Return("passed"))
 	asm.MOVQ(group, t)
 	asm.Store(t, asm.Return("group"))
-	m.leave()
+	asm.VZEROUPPER()
 	asm.RET()
 }
 
@@ -118,7 +125,7 @@ func divide(m machine, work, link, sieve object) {
 	size := m.elementSize()
 	u := func(k int) operand.Mem { return work.field("u").Offset(k * size) }
 	v := func(k int) operand.Mem { return work.field("v").Offset(k * size) }
-	inverse, d := work.field("inverse"), work.field("factors")
+	inverse := work.field("inverse")
 
 	asm.Comment("u[0] = inverse·product")
 	m.multiply(u(0), inverse, link.field("products"))
@@ -127,11 +134,12 @@ func divide(m machine, work, link, sieve object) {
 	for k := range groupPairs {
 		if k+1 < groupPairs {
 			asm.Commentf("u[%d] = u[%d]·(w − C)", k+1, k)
+			d := work.field("factors").Offset(k * size)
 			m.add(d, work.field("w"), sieve.field("minusC").Offset(k*limbsSize))
 			m.multiply(u(k+1), u(k), d)
 		}
 		asm.Commentf("v[%d] = u[%[1]d]·rho", k)
-		m.multiply(v(k), u(k), work.field("rho"))
+		m.scale(v(k), u(k), work.field("rho"))
 	}
 }
 

@@ -24,6 +24,9 @@ func main() {
 	siftLoop(*name, m)
 
 	file, _ := asm.Result() // Main reports the errors
+	for _, function := range file.Functions() {
+		m.tune(function)
+	}
 	file.Includes = append(file.Includes, "go_asm.h")
 	os.Exit(build.Main(avoFlags.Config(), asm))
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"github.com/mmcloughlin/avo/ir"
 	"github.com/mmcloughlin/avo/operand"
 	"github.com/mmcloughlin/avo/reg"
 )
@@ -12,7 +13,11 @@ const mulxLimbs = 4
 
 func (mulx) elementSize() int { return 8 * mulxLimbs }
 func (mulx) enter()           {}
-func (mulx) leave()           { asm.VZEROUPPER() }
+
+func (mulx) tune(*ir.Function)   {}
+func (mulx) prepare(operand.Mem) {}
+
+func (m mulx) scale(product, a, factor operand.Mem) { m.multiply(product, a, factor) }
 
 func (mulx) add(sum, a, constant operand.Mem) {
 	for i := range mulxLimbs {
@@ -163,16 +168,21 @@ func (mulx) test(passed reg.GPVirtual, values operand.Mem, filter object, none o
 	asm.VPTEST(within, within)
 	asm.JZ(none)
 
-	shift, cells := asm.GP32(), asm.GP64()
+	shift, fineShift, cells := asm.GP32(), asm.GP32(), asm.GP64()
 	asm.MOVL(filter.field("shift"), shift)
+	asm.MOVL(filter.field("fineShift"), fineShift)
 	asm.MOVQ(filter.field("cells"), cells)
 	for key := 2*groupPairs - 1; key >= 0; key-- {
-		cell, word := asm.GP32(), asm.GP64()
+		cell, fine, word := asm.GP32(), asm.GP32(), asm.GP64()
 		asm.SHRXL(shift, values.Offset(4*key), cell)
+		asm.SHRXL(fineShift, values.Offset(4*key), fine)
 		asm.MOVL(cell, word.As32())
 		asm.SHRL(operand.U8(5), word.As32())
 		asm.MOVL(operand.Mem{Base: cells, Index: word, Scale: 4}, word.As32())
-		asm.BTL(cell, word.As32())
+		asm.SHRXL(cell, word.As32(), cell)
+		asm.SHRXL(fine, word.As32(), fine)
+		asm.ANDL(fine, cell)
+		asm.SHRL(operand.U8(1), cell)
 		asm.ADCQ(passed, passed)
 	}
 }
