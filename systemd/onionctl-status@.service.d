@@ -1,0 +1,1 @@
+onionctl-status.service.d

@@ -1,0 +1,1 @@
+onionctl.service.d
