@@ -1,0 +1,10 @@
+TEST_PACKAGES += ansible-core openssh-client
+LINT_PACKAGES += ansible-core ansible-lint flake8 mypy
+
+.PHONY: ansible-lint
+
+lint: ansible-lint
+
+ansible-lint: lint-packages
+	cd packaging/ansible && flake8 plugins && mypy plugins/modules/*.py
+	cd packaging/ansible && LC_ALL=C.UTF-8 ansible-lint --strict </dev/null
