@@ -53,13 +53,19 @@ func Boot(t testing.TB, network *Network) *Container {
 	})
 	c.PowerOn(t)
 	if network != nil {
-		// Containers on one network cannot all have Tor's usual SOCKS port.
-		c.Shell(t, `printf %s "$1" >>/etc/tor/torrc
-			systemctl stop tor@default
-			systemctl reset-failed
-			systemctl start tor@default`, network.Torrc+lines("SocksPort auto"))
+		c.Join(t, network)
 	}
 	return c
+}
+
+// Join has the container's Tor use the network that it was booted on, after torrc was replaced.
+func (c *Container) Join(t testing.TB, network *Network) {
+	t.Helper()
+	// Containers on one network cannot all have Tor's usual SOCKS port.
+	c.Shell(t, `printf %s "$1" >>/etc/tor/torrc
+		systemctl stop tor@default
+		systemctl reset-failed
+		systemctl start tor@default`, network.Torrc+lines("SocksPort auto"))
 }
 
 // PowerOn boots a container that is off, and waits until start-up has finished.
