@@ -30,14 +30,14 @@ func describeCommands(w io.Writer, parent *cobra.Command) {
 		if !cmd.IsAvailableCommand() {
 			continue
 		}
-		fmt.Fprintf(w, "## %s\n\n%s.\n\n", escapeMarkdown(cmd.UseLine()), escapeMarkdown(cmd.Short))
+		fmt.Fprintf(w, "### %s\n\n%s.\n\n", escapeMarkdown(cmd.UseLine()), escapeMarkdown(cmd.Short))
 		if cmd.Name() == "completion" {
 			continue // cobra's pages on each shell; the packages install the scripts
 		}
 		fmt.Fprintf(w, "%s\n\n", escapeMarkdown(cmd.Long))
 		describeFlags(w, cmd)
 		if cmd.Example != "" {
-			fmt.Fprintf(w, "```\n%s\n```\n\n", cmd.Example)
+			fmt.Fprintf(w, "For example:\n\n```\n%s\n```\n\n", cmd.Example)
 		}
 		describeCommands(w, cmd)
 	}
