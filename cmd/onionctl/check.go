@@ -20,6 +20,7 @@ func checkCommand(out *output) *cobra.Command {
 		Args: cobra.NoArgs,
 	}
 	load := addConfigFlags(cmd)
+	configfile.AddDraftFlag(cmd.Flags())
 	cmd.RunE = func(*cobra.Command, []string) error {
 		cfg, err := load()
 		if err != nil {

@@ -33,6 +33,7 @@ func Load(path string, flags *pflag.FlagSet) (*config.Config, error) {
 	if err != nil {
 		return nil, exit.With(exit.Usage, err)
 	}
+	path = source(path, flags)
 	content, info, err := readFile(path)
 	if err != nil {
 		return nil, exit.With(exit.Usage, err)
