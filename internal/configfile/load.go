@@ -26,6 +26,8 @@ const (
 	defaultValidateTimeout = 5 * time.Minute
 )
 
+var topKeys = append([]string{"version", "services", "tor", "search"}, keysOf("")...)
+
 // Load reads the file at path, and lays the environment and then the flags of AddFlags over it;
 // flags may be nil. Its error lists every fault, and carries exit.Usage.
 func Load(path string, flags *pflag.FlagSet) (*config.Config, error) {
@@ -95,7 +97,7 @@ func (r *reader) read(content []byte, flags *pflag.FlagSet) (*config.Config, err
 	if hasControl(r.cfg.Path) {
 		r.at(0, "the path of this file holds a control character, and would reach torrc; rename it")
 	}
-	top := r.fields(root, "the file", append(keysOf(""), "version", "tor", "search", "services"))
+	top := r.fields(root, "the file", topKeys)
 	if node := top["version"]; node != nil {
 		if version, ok := r.text(node, "version"); ok && version != "1" {
 			r.fail(node, "version %s is unknown: this onionctl reads version 1", quote(version))
