@@ -6,7 +6,7 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/onionctl
 GOLANGCI_LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 
 # The makefiles included below add to these.
-TEST_PACKAGES = tor iproute2 g++
+TEST_PACKAGES = tor iproute2 g++ age
 LINT_PACKAGES = shellcheck
 
 .PHONY: build run test test-packages unit-test lint lint-packages
