@@ -113,9 +113,9 @@ var syntaxAdvice = []struct {
 
 func (r *reader) syntaxError(err error, text string) {
 	line, problem := splitYAMLError(err)
-	// The parser names the line where the enclosing list or mapping starts, or the one before it.
+	// The parser names the line where the enclosing list or mapping starts, or one beside it.
 	lines := strings.Split(text, "\n")
-	for i := max(line-1, 0); i < len(lines); i++ {
+	for i := max(line-2, 0); i < len(lines); i++ {
 		for _, cause := range syntaxAdvice {
 			if cause.line.MatchString(lines[i]) {
 				r.at(i+1, fmt.Sprintf("bad YAML (%s); %s", problem, cause.advice))

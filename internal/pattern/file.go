@@ -9,6 +9,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/onionctl/onionctl/internal/redact"
 )
 
 const (
@@ -30,6 +32,11 @@ func ReadList(r io.Reader, name string) ([]string, error) {
 			continue
 		}
 		p, err := Parse(text)
+		if err != nil && (strings.ContainsRune(text, 0) || redact.Keys(text) != text) {
+			// Parse quotes the line, and this may be a key file that was named by mistake.
+			return nil, errors.Join(append(faults, fmt.Errorf("%s:%d: this line is no prefix of up to %d characters from a-z and 2-7; "+
+				"name a text file with one prefix a line", name, line, MaxLength))...)
+		}
 		if err != nil {
 			faults = append(faults, fmt.Errorf("%s:%d: %w", name, line, err))
 			continue

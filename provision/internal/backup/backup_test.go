@@ -67,7 +67,7 @@ func snapshot(t *testing.T, dir string) map[string]string {
 		info, err := entry.Info()
 		check(t, err)
 		content, _ := os.ReadFile(filepath.Join(dir, path)) // a folder has none
-		files[path] = fmt.Sprint(info.Mode(), content)
+		files[path] = fmt.Sprintf("%v %x", info.Mode(), content)
 		return nil
 	}))
 	delete(files, ".")
