@@ -98,6 +98,8 @@ func parseSocket(path, folder string) (config.Endpoint, error) {
 		return config.Endpoint{}, err
 	case strings.ContainsAny(path, `"\`):
 		return config.Endpoint{}, errors.New("the path of a socket cannot hold a quote or a backslash")
+	case path != strings.TrimSpace(path):
+		return config.Endpoint{}, errors.New("the path of a socket cannot end in a space")
 	case len(path) > maxSocketPath:
 		return config.Endpoint{}, fmt.Errorf("the path of a socket can have %d bytes, and this one has %d", maxSocketPath, len(path))
 	}
