@@ -52,9 +52,10 @@ type hitsHeader struct {
 }
 
 type geometry struct {
-	_                                             structs.HostLayout
-	threads, lanes, groupsPerStep, pairsPerGroup  uint32
-	blockBytes, stepBytes, tableBytes, batchBytes uint32
+	_                                            structs.HostLayout
+	threads, lanes, groupsPerStep, pairsPerGroup uint32
+	blockBytes, stepBytes, tableBytes            uint32
+	sharedBytes, batchBytes                      uint32
 }
 
 const (
@@ -84,9 +85,9 @@ var (
 	_ [8]byte   = [unsafe.Offsetof(hit{}.start)]byte{}
 	_ [4]byte   = [unsafe.Offsetof(hitsHeader{}.room)]byte{}
 	_ [8]byte   = [unsafe.Sizeof(hitsHeader{})]byte{}
-	_ [32]byte  = [unsafe.Sizeof(geometry{})]byte{}
+	_ [36]byte  = [unsafe.Sizeof(geometry{})]byte{}
 	_ [16]byte  = [unsafe.Offsetof(geometry{}.blockBytes)]byte{}
-	_ [28]byte  = [unsafe.Offsetof(geometry{}.batchBytes)]byte{}
+	_ [32]byte  = [unsafe.Offsetof(geometry{}.batchBytes)]byte{}
 	_ [8]byte   = [unsafe.Offsetof(batch{}.addends)]byte{}
 	_ [16]byte  = [unsafe.Offsetof(batch{}.pairs)]byte{}
 	_ [24]byte  = [unsafe.Offsetof(batch{}.table)]byte{}

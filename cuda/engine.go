@@ -88,7 +88,7 @@ func (e *engine) launch(blocks int) (uint32, error) {
 		if err := driver.Upload(e.batch.hits, header); err != nil {
 			return 0, err
 		}
-		if err := driver.Run(e.kernel, blocks, int(e.layout.threads), e.batch); err != nil {
+		if err := driver.Run(e.kernel, blocks, int(e.layout.threads), int(e.layout.sharedBytes), e.batch); err != nil {
 			return 0, err
 		}
 		if err := driver.Download(header, e.batch.hits); err != nil || header[0].count <= e.hitRoom {

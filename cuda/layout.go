@@ -9,13 +9,9 @@ import (
 	"github.com/onionctl/onionctl/internal/walk"
 )
 
-var (
-	// Past this much scratch a round's one inversion costs next to nothing.
-	maxBlockScratch uint64 = 14 << 20
-	blocksPerSM            = 1
-)
-
 const (
+	// Past this much scratch a round's one inversion costs next to nothing.
+	maxBlockScratch = 14 << 20
 	// With fewer steps a round is mostly inversion, and fewer blocks do better.
 	minSteps = 8
 	// For the patterns, the hits, and the driver's rounding of allocations.
@@ -35,7 +31,7 @@ func fit(g geometry, multiprocessors int, free, limit uint64) (layout, error) {
 	if limit != 0 && limit < budget {
 		budget, source = limit, fmt.Sprintf("the limit is %s", size.Bytes(limit))
 	}
-	l := layout{g, uint64(multiprocessors * blocksPerSM), maxBlockScratch / uint64(blocksPerSM) / uint64(g.stepBytes)}
+	l := layout{g, uint64(multiprocessors * blocksPerSM), maxBlockScratch / uint64(g.stepBytes)}
 	for l.bytes() > budget {
 		switch {
 		case l.steps > minSteps:

@@ -83,7 +83,7 @@ func (e *engine) loadKernels() (module driver.Module, g geometry, err error) {
 	if uintptr(g.batchBytes) != unsafe.Sizeof(batch{}) {
 		return 0, g, errors.New("the embedded kernel was built for another contract; run make ptx")
 	}
-	return module, g, nil
+	return module, g, errors.Join(e.walkOne.AllowShared(int(g.sharedBytes)), e.walkMany.AllowShared(int(g.sharedBytes)))
 }
 
 func (e *engine) allocate() (err error) {

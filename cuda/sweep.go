@@ -3,8 +3,10 @@ package cuda
 import (
 	_ "embed"
 	"fmt"
+	"math"
 	"os"
 	"slices"
+	"strings"
 
 	"filippo.io/edwards25519/field"
 
@@ -18,43 +20,45 @@ const sweepVariable = "ONIONCTL_CUDA_SWEEP"
 
 // sweep is one build of the kernel.
 type sweep struct {
-	name       string
-	capability int // the least that a card needs
-	ptx        string
+	name           string
+	oldest, newest int // the compute capabilities that it runs on
+	ptx            string
 	// fill writes the pairs and the table on the device.
 	fill func(module driver.Module, memory batch, entries []walk.Entry) error
 }
 
 var (
-	//go:embed ptx/tensor.ptx
-	tensorPTX string
-	//go:embed ptx/scalar.ptx
+	//go:embed ptx/compute_90a.ptx
+	wgmmaPTX string
+	//go:embed ptx/compute_80.ptx
+	mmaPTX string
+	//go:embed ptx/compute_50.ptx
 	scalarPTX string
 )
 
 // Fastest first.
 var sweeps = []sweep{
-	{"tensor", 80, tensorPTX, fillTensorTable},
-	{"scalar", 50, scalarPTX, fillScalarTable},
+	{"wgmma", 90, 90, wgmmaPTX, fillTensorTable},
+	{"mma", 80, math.MaxInt, mmaPTX, fillTensorTable},
+	{"scalar", 50, math.MaxInt, scalarPTX, fillScalarTable},
 }
 
 func chooseSweep(capability int) (sweep, error) {
-	choices := sweeps
-	if name := os.Getenv(sweepVariable); name != "" {
-		i := slices.IndexFunc(sweeps, func(s sweep) bool { return s.name == name })
-		if i < 0 {
-			return sweep{}, exit.With(exit.Usage, fmt.Errorf("%s is %q: choose tensor or scalar", sweepVariable, name))
+	wanted := os.Getenv(sweepVariable)
+	var usable []string
+	for _, s := range sweeps {
+		if capability < s.oldest || capability > s.newest {
+			continue
 		}
-		choices = sweeps[i : i+1]
-	}
-	for _, s := range choices {
-		if capability >= s.capability {
+		if wanted == "" || wanted == s.name {
 			return s, nil
 		}
+		usable = append(usable, s.name)
 	}
-	least := choices[len(choices)-1].capability
-	return sweep{}, fmt.Errorf("the card is too old: it has compute capability %d.%d, and %d.%d is needed",
-		capability/10, capability%10, least/10, least%10)
+	if len(usable) == 0 {
+		return sweep{}, fmt.Errorf("the card is too old: it has compute capability %d.%d, and 5.0 is needed", capability/10, capability%10)
+	}
+	return sweep{}, exit.With(exit.Usage, fmt.Errorf("%s is %q, but this card runs %s", sweepVariable, wanted, strings.Join(usable, " or ")))
 }
 
 func fillScalarTable(_ driver.Module, memory batch, entries []walk.Entry) error {
@@ -97,5 +101,5 @@ func fillTensorTable(module driver.Module, memory batch, entries []walk.Entry) e
 		return err
 	}
 	const threadsPerStep = 128
-	return driver.Run(build, int(memory.steps), threadsPerStep, memory)
+	return driver.Run(build, int(memory.steps), threadsPerStep, 0, memory)
 }

@@ -33,11 +33,7 @@ struct ChainSlots {
 
   INLINE Fe get(int chain, uint32_t step) const {
     const uint4* slot = &steps[step].halves[chain][0][threadIdx.x];
-#if LOADCG
-    const uint4 a = __ldcg(slot), b = __ldcg(slot + Threads);
-#else
     const uint4 a = __ldcs(slot), b = __ldcs(slot + Threads);
-#endif
     return {{a.x, a.y, a.z, a.w, b.x, b.y, b.z, b.w}};
   }
 

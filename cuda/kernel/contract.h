@@ -50,35 +50,37 @@ struct Geometry {
   uint32_t blockBytes;     // of scratch for a block, before its steps
   uint32_t stepBytes;      // of scratch for a block and a step
   uint32_t tableBytes;     // for a step
+  uint32_t sharedBytes;    // of dynamic shared memory for a block
   uint32_t batchBytes;     // sizeof(Batch)
 };
 
 // The filter value of a matching key, in 32 bits, lies from FILTER_BELOW under its target·256
-// to less than FILTER_ABOVE over it.
+// to less than FILTER_ABOVE over it. It is the sum or difference of two dot products, each less than
+// 9 too small, and the tensor sweep doubles it.
 constexpr uint32_t FILTER_BELOW = 36, FILTER_ABOVE = 256 + 18;
 constexpr uint32_t COARSE_WORDS = 1 << 13;
 
 // The argument of the walk kernels.
 struct Batch {
-  const Point* starts;        // one for each block
-  const Addend* addends;      // from a start to each lane's first centre, then from a centre to the next
+  const Point* starts;    // one for each block
+  const Addend* addends;  // from a start to each lane's first centre, then from a centre to the next
   const Pair* pairs;
-  const void* table;          // the sweep's constants
+  const void* table;  // the sweep's constants
   uint8_t* scratch;
   const uint32_t* coarse;     // walkMany: a Bloom filter of filter values, COARSE_WORDS long
   const uint32_t* fine;       // walkMany: a bit for each target
   const uint32_t* automaton;  // the patterns
   Hits* hits;
-  uint64_t span;              // keys from each start
-  uint32_t steps;             // in a round
-  uint32_t target;            // walkOne: the only one
+  uint64_t span;    // keys from each start
+  uint32_t steps;   // in a round
+  uint32_t target;  // walkOne: the only one
 };
 
 static_assert(sizeof(Fe) == 32 && sizeof(Point) == 128 && sizeof(Addend) == 96 && sizeof(Pair) == 96, "");
 static_assert(sizeof(ScalarStep) == 112 && offsetof(ScalarStep, alpha) == 32 && offsetof(ScalarStep, beta) == 68, "");
 static_assert(sizeof(Hit) == 16 && offsetof(Hit, start) == 8, "");
 static_assert(offsetof(Hits, room) == 4 && offsetof(Hits, list) == 8, "");
-static_assert(sizeof(Geometry) == 32 && offsetof(Geometry, blockBytes) == 16 && offsetof(Geometry, batchBytes) == 28, "");
+static_assert(sizeof(Geometry) == 36 && offsetof(Geometry, blockBytes) == 16 && offsetof(Geometry, batchBytes) == 32, "");
 static_assert(offsetof(Batch, addends) == 8 && offsetof(Batch, pairs) == 16 && offsetof(Batch, table) == 24, "");
 static_assert(offsetof(Batch, scratch) == 32 && offsetof(Batch, coarse) == 40 && offsetof(Batch, fine) == 48, "");
 static_assert(offsetof(Batch, automaton) == 56 && offsetof(Batch, hits) == 64 && offsetof(Batch, span) == 72, "");

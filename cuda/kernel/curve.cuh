@@ -2,9 +2,7 @@
 #pragma once
 #include "field.cuh"
 
-INLINE Fe curveD() {
-  return {{0x135978a3, 0x75eb4dca, 0x4141d8ab, 0x00700a4d, 0x7779e898, 0x8cc74079, 0x2b6ffe73, 0x52036cee}};
-}
+INLINE Fe curveD() { return {{0x135978a3, 0x75eb4dca, 0x4141d8ab, 0x00700a4d, 0x7779e898, 0x8cc74079, 0x2b6ffe73, 0x52036cee}}; }
 
 struct Projective {
   Fe x, y, z;

@@ -1,15 +1,13 @@
-// Arithmetic modulo p = 2^255 - 19. Operands are any Fe; results are below 2^255 + 2^11.
+// Arithmetic modulo p = 2^255 - 19. Operands are any Fe; results are below 2^255 + 2^230.
 #pragma once
 #include <intrinsics.cuh>
 
 INLINE Fe small(uint32_t n) { return {{n}}; }
 
-// Folds t[0..8], with t[8] below 2^6, at bit 255.
-INLINE Fe fold(uint32_t* t) {
-  const Fe top = small(19 * __funnelshift_l(t[7], t[8], 1));
-  t[7] &= 0x7fffffff;
-  addTo<8>(t, top.v);
-  return {{t[0], t[1], t[2], t[3], t[4], t[5], t[6], t[7]}};
+// a + b as integers, modulo 2^256.
+INLINE Fe addWords(Fe a, const Fe& b) {
+  addTo<8>(a.v, b.v);
+  return a;
 }
 
 INLINE Fe mul(const Fe& a, const Fe& b) {
@@ -25,13 +23,17 @@ INLINE Fe mul(const Fe& a, const Fe& b) {
     multiplyRow<false>(even + i + 2, a.v + 1, b.v[i + 1]);
   }
   addTo<15>(even + 1, odd);
-  uint32_t low[9], high[8] = {};
+  // 2^256 is 38. What passes bit 255 in the top limb is folded first, so one carry chain is enough.
+  const uint64_t top = wideProduct(even[15], 38) + even[7];
+  Fe low = {{even[0], even[1], even[2], even[3], even[4], even[5], even[6], 0}}, rest;
+  multiplyRow<false>(low.v, even + 8, 38);
+  rest.v[0] = 19 * (uint32_t)(top >> 31), rest.v[7] = top & 0x7fffffff;
 #pragma unroll
-  for (int i = 0; i < 8; i++) low[i] = even[i];
-  multiplyRow<true>(low, even + 8, 38);
-  multiplyRow<false>(high, even + 9, 38);
-  addTo<8>(low + 1, high);
-  return fold(low);
+  for (int i = 1; i < 7; i += 2) {
+    const uint64_t product = wideProduct(even[8 + i], 38);
+    rest.v[i] = product, rest.v[i + 1] = product >> 32;
+  }
+  return addWords(low, rest);
 }
 
 // For all but the sweeps: one copy of the code keeps the driver's compilation short.
@@ -42,7 +44,8 @@ INLINE Fe operator+(const Fe& a, const Fe& b) {
 #pragma unroll
   for (int i = 0; i < 8; i++) s[i] = a.v[i], t[i] = b.v[i];
   addTo<9>(s, t);
-  return fold(s);
+  const uint32_t top = __funnelshift_l(s[7], s[8], 1);
+  return addWords({{s[0], s[1], s[2], s[3], s[4], s[5], s[6], s[7] & 0x7fffffff}}, small(19 * top));
 }
 
 // The complement of b is 2^256 - 1 - b, which is 37 - b.
@@ -53,12 +56,6 @@ INLINE Fe operator-(Fe b) {
 }
 
 INLINE Fe operator-(const Fe& a, const Fe& b) { return a + -b; }
-
-// a + b as integers, modulo 2^256.
-INLINE Fe addWords(Fe a, const Fe& b) {
-  addTo<8>(a.v, b.v);
-  return a;
-}
 
 // The value below p, for an a below 2p.
 INLINE Fe canonical(const Fe& a) {
@@ -88,6 +85,6 @@ INLINE uint32_t leadingBits(const Fe& n, const uint32_t* f) {
   uint64_t low = 0;
   uint32_t high = 0;
 #pragma unroll
-  for (int i = 0; i < 8; i++) low += (uint64_t)n.v[i] * f[i + 1], high += n.v[i] * f[i];
+  for (int i = 0; i < 8; i++) low += wideProduct(n.v[i], f[i + 1]), high += n.v[i] * f[i];
   return high + (uint32_t)(low >> 32);
 }

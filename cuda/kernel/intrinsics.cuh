@@ -1,4 +1,4 @@
-// All the PTX that the kernel spells out. The stand-in driver has a twin in plain C++.
+// The PTX that every card runs. The stand-in driver has a twin in plain C++.
 #pragma once
 #include "contract.h"
 
@@ -27,34 +27,20 @@ INLINE void addTo(uint32_t* t, const uint32_t* a) {
   for (int i = 1; i < N; i++) asm volatile("addc.cc.u32 %0,%0,%1;" : "+r"(t[i]) : "r"(a[i]));
 }
 
-INLINE void prefetchToL2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
-INLINE void prefetchToL1(const void* address) { asm volatile("prefetch.global.L1 [%0];" ::"l"(address)); }
-
-#if TENSOR
-// A warp's 16 rows of 32 bytes. Thread 4r + q of the warp owns rows r and r + 8 of the product.
-struct Rows {
-  uint32_t a[4];
-
-  INLINE void load(const Fe& first, const Fe& second) {
-    const uint32_t q = threadIdx.x % 4;
-    a[0] = first.v[q], a[1] = second.v[q], a[2] = first.v[4 + q], a[3] = second.v[4 + q];
-  }
-};
-
-// Two matrices of 32 by 8 bytes, in the order that mma wants them from a warp's 32 threads.
-struct Columns {
-  uint4 b;
-
-  INLINE explicit Columns(const uint4* ownPart) : b(__ldg(ownPart)) {}
-};
-
-// sums[m][2i + j] += row i of this thread · column 2q + j of matrix m.
-INLINE void multiplyMatrices(uint32_t sums[2][4], const Rows& rows, const Columns& columns) {
-#pragma unroll
-  for (int m = 0; m < 2; m++)
-    asm("mma.sync.aligned.m16n8k32.row.col.s32.u8.u8.s32 {%0,%1,%2,%3},{%4,%5,%6,%7},{%8,%9},{%0,%1,%2,%3};"
-        : "+r"(sums[m][0]), "+r"(sums[m][1]), "+r"(sums[m][2]), "+r"(sums[m][3])
-        : "r"(rows.a[0]), "r"(rows.a[1]), "r"(rows.a[2]), "r"(rows.a[3]), "r"(m ? columns.b.z : columns.b.x),
-          "r"(m ? columns.b.w : columns.b.y));
+// In C++ the compiler would move the widening of an operand out of a loop, and multiply 64 bits.
+INLINE uint64_t wideProduct(uint32_t a, uint32_t b) {
+  uint64_t product;
+  asm("mul.wide.u32 %0,%1,%2;" : "=l"(product) : "r"(a), "r"(b));
+  return product;
 }
-#endif
+
+INLINE void prefetchToL2(const void* address) { asm volatile("prefetch.global.L2 [%0];" ::"l"(address)); }
+
+// Loads what no kernel writes. Knowing that, the compiler may load it ahead of a store.
+template <class T>
+INLINE T readOnly(const T& from) {
+  T value;
+#pragma unroll
+  for (uint32_t i = 0; i < sizeof(T) / 16; i++) ((uint4*)&value)[i] = __ldg((const uint4*)&from + i);
+  return value;
+}

@@ -5,8 +5,8 @@
 #include "curve.cuh"
 
 struct Sweep {
-  static constexpr int THREADS = 512, BLOCKS = 1, CHAINS = 1, GROUPS_PER_STEP = 1, PAIRS_PER_GROUP = 1;
-  typedef ScalarStep TableStep;
+  static constexpr int THREADS = 512, CHAINS = 1, GROUPS_PER_STEP = 1, PAIRS_PER_GROUP = 1;
+  static constexpr uint32_t TABLE_BYTES = sizeof(ScalarStep), SHARED_BYTES = 0;
   typedef ChainSlots<THREADS, CHAINS> Slots;
 
   struct Lane {
@@ -18,13 +18,13 @@ struct Sweep {
   static INLINE uint32_t laneOf(int) { return threadIdx.x; }
   static INLINE uint32_t groupOf(uint32_t step) { return step; }
 
-  const TableStep* __restrict__ table;
+  const ScalarStep* table;
   Slots slots;
   Fe minusYSquared, rho;
 
   // With c below p and a canonical -y², their sum fits without a reduction.
-  INLINE Sweep(const TableStep* table, const Slots& slots, const Lane* lanes)
-      : table(table),
+  INLINE Sweep(const void* table, const Slots& slots, const Lane* lanes)
+      : table((const ScalarStep*)table),
         slots(slots),
         minusYSquared(canonical(-lanes[threadIdx.x].centre.ySquared)),
         rho(lanes[threadIdx.x].centre.rho) {}
@@ -33,7 +33,7 @@ struct Sweep {
 #pragma unroll 2
     for (uint32_t step = 0; step < slots.count; step++) {
       slots.put(0, step, product[0]);
-      product[0] = mul(product[0], addWords(table[step].c, minusYSquared));
+      product[0] = mul(product[0], addWords(readOnly(table[step].c), minusYSquared));
     }
   }
 
@@ -42,7 +42,7 @@ struct Sweep {
     Fe before = slots.get(0, slots.count - 1);
 #pragma unroll 1
     for (int step = slots.count - 1; step >= 0; step--) {
-      const TableStep constants = table[step];
+      const ScalarStep constants = readOnly(table[step]);
       const Fe w = mul(inverse[0], before);
       before = slots.get(0, max(step - 1, 0));
       inverse[0] = mul(inverse[0], addWords(constants.c, minusYSquared));

@@ -5,11 +5,8 @@
 // Writes row `byte` of a group's columns in the matrix: the 32 bytes of a product.
 INLINE void writeRow(Matrix& matrix, uint32_t group, uint32_t byte, const Fe& product) {
 #pragma unroll
-  for (int digit = 0; digit < 32; digit++) {
-    const uint32_t column = 2 * group + digit % 2, thread = 4 * column + byte % 16 / 4;
-    uint8_t* part = (uint8_t*)&matrix.limbs[digit / 4][thread];
-    part[digit % 4 / 2 * 8 + byte / 16 * 4 + byte % 4] = product.v[digit / 4] >> digit % 4 * 8;
-  }
+  for (int digit = 0; digit < 32; digit++)
+    matrix.bytes[Matrix::place(byte, group, digit)] = product.v[digit / 4] >> digit % 4 * 8;
 }
 
 // The coefficients of the product of 1 - gamma·t over a group's pairs, but for one if it is among them.
@@ -27,7 +24,7 @@ INLINE void expand(Fe (&coefficients)[Sweep::G + 1], const Pair* pairs, int left
 extern "C" __global__ void buildTable(const Batch batch) {
   const uint32_t group = threadIdx.x / 32, byte = threadIdx.x % 32;
   const Pair* pairs = batch.pairs + (Sweep::GROUPS_PER_STEP * blockIdx.x + group) * Sweep::G;
-  Sweep::TableStep& step = ((Sweep::TableStep*)batch.table)[blockIdx.x];
+  Sweep::Denominator* denominators = (Sweep::Denominator*)batch.table;
   // The filter reads y/2^24.
   const Fe overFilter = {{0xfffffff8, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0xffffffff, 0x35e50d7f}};
   Fe weight = small(0), coefficients[Sweep::G + 1];
@@ -35,10 +32,10 @@ extern "C" __global__ void buildTable(const Batch batch) {
 
   expand(coefficients, pairs, -1);
 #pragma unroll 1
-  for (int k = 0; k < Sweep::G; k++) writeRow(step.denominator[k], group, byte, coefficients[k + 1] * weight);
+  for (int k = 0; k < Sweep::G; k++) writeRow(denominators[blockIdx.x].terms[k], group, byte, coefficients[k + 1] * weight);
 #pragma unroll 1
   for (int pair = 0; pair < Sweep::G; pair++) {
-    Sweep::Numerators& numerators = step.pairs[pair];
+    Sweep::Numerators& numerators = ((Sweep::Numerators*)(denominators + batch.steps))[Sweep::G * blockIdx.x + pair];
     const Fe alpha = pairs[pair].alpha * overFilter, beta = pairs[pair].beta * overFilter;
     if (byte == 0) numerators.evenConstant[group] = canonical(alpha);
     expand(coefficients, pairs, pair);

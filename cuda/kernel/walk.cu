@@ -2,9 +2,9 @@
 // goes up the table multiplying denominators, the block inverts the products, and the sweep comes
 // down filtering keys; what passed is then checked exactly.
 //
-// It is built twice: with TENSOR=0 for every card, and with TENSOR=1 for compute capability 8.0.
+// It is built once for each CAPABILITY: 50 runs on every card, 80 and 90 use tensor cores.
 #include "filter.cuh"
-#if TENSOR
+#if CAPABILITY >= 80
 #include "table_tensor.cuh"
 #else
 #include "sweep_scalar.cuh"
@@ -27,7 +27,8 @@ __device__ Geometry geometry = {THREADS,
                                 PAIRS_PER_GROUP,
                                 sizeof(BlockScratch),
                                 sizeof(Sweep::Slots::Step),
-                                sizeof(Sweep::TableStep),
+                                Sweep::TABLE_BYTES,
+                                Sweep::SHARED_BYTES,
                                 sizeof(Batch)};
 }
 
@@ -78,7 +79,6 @@ INLINE void walk(const Batch& batch) {
   const size_t scratchBytes = sizeof(BlockScratch) + batch.steps * sizeof(Sweep::Slots::Step);
   BlockScratch& scratch = *(BlockScratch*)(batch.scratch + blockIdx.x * scratchBytes);
   const Sweep::Slots slots = {(Sweep::Slots::Step*)(&scratch + 1), batch.steps};
-  const Sweep::TableStep* table = (const Sweep::TableStep*)batch.table;
   const uint64_t roundKeys = 2ull * LANES * pairsPerLane(batch);
 
   Fe chains[CHAINS];
@@ -91,7 +91,7 @@ INLINE void walk(const Batch& batch) {
     const Sweep::Lane* lanes = scratch.lanes[round % 2];
 #pragma unroll
     for (int chain = 0; chain < CHAINS; chain++) chains[chain] = small(1);
-    Sweep(table, slots, lanes).up(chains);
+    Sweep(batch.table, slots, lanes).up(chains);
 
     const Centre& own = lanes[threadIdx.x % LANES].centre;
     invertAndMove(chains, {own.x, own.y, small(1), own.x * own.y}, batch.addends[LANES], scratch.lanes[1 - round % 2],
@@ -101,16 +101,17 @@ INLINE void walk(const Batch& batch) {
 #pragma unroll
     for (int chain = 0; chain < CHAINS; chain++) chains[chain] = chains[chain] * lanes[Sweep::laneOf(chain)].centre.y;
     uint32_t candidates[CHAINS] = {};
-    Sweep(table, slots, lanes).down(chains, filter, candidates);
+    Sweep(batch.table, slots, lanes).down(chains, filter, candidates);
 
 #pragma unroll
     for (int chain = 0; chain < CHAINS; chain++) {
       const uint32_t lane = Sweep::laneOf(chain);
       const uint64_t aboveCentre = round * roundKeys + (2ull * lane + 1) * pairsPerLane(batch);
-      for (uint32_t i = 0; i < candidates[chain]; i++) check(batch, lanes[lane].centre, aboveCentre, slots.getCandidate(chain, i));
+      for (uint32_t i = 0; i < candidates[chain]; i++)
+        check(batch, lanes[lane].centre, aboveCentre, slots.getCandidate(chain, i));
     }
   }
 }
 
-extern "C" __global__ __launch_bounds__(THREADS, Sweep::BLOCKS) void walkOne(const Batch batch) { walk<OneTarget>(batch); }
-extern "C" __global__ __launch_bounds__(THREADS, Sweep::BLOCKS) void walkMany(const Batch batch) { walk<ManyTargets>(batch); }
+extern "C" __global__ __launch_bounds__(THREADS, 1) void walkOne(const Batch batch) { walk<OneTarget>(batch); }
+extern "C" __global__ __launch_bounds__(THREADS, 1) void walkMany(const Batch batch) { walk<ManyTargets>(batch); }

@@ -62,8 +62,9 @@ func build() (string, error) {
 	module := []string{"-fno-semantic-interposition", "-x", "c++", kernel + "/walk.cu", "-x", "none", "libcuda.so.1", "-Wl,-rpath,$ORIGIN"}
 	for _, args := range [][]string{
 		{"-o", "libcuda.so.1", "-Wl,-soname,libcuda.so.1", source + "/driver.cc", source + "/grid.cc", "-ldl"},
-		append([]string{"-o", "sm_50.so", "-DTENSOR=0"}, module...),
-		append([]string{"-o", "sm_80.so", "-DTENSOR=1"}, module...),
+		append([]string{"-o", "sm_50.so", "-DCAPABILITY=50"}, module...),
+		append([]string{"-o", "sm_80.so", "-DCAPABILITY=80"}, module...),
+		append([]string{"-o", "sm_90.so", "-DCAPABILITY=90"}, module...),
 	} {
 		compiler := exec.Command("g++", slices.Concat(common, args)...)
 		compiler.Dir = staged

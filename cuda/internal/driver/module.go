@@ -32,14 +32,20 @@ func (m Module) Kernel(name string) (Kernel, error) {
 	return k, err
 }
 
+// AllowShared lets the kernel's launches ask for this much dynamic shared memory.
+func (k Kernel) AllowShared(bytes int) error {
+	const maxDynamicSharedSize = 8
+	return call("cuFuncSetAttribute", uintptr(k), maxDynamicSharedSize, uintptr(bytes))
+}
+
 // Run launches a kernel of one argument, and waits for it.
-func Run[T any](k Kernel, blocks, threads int, argument T) error {
+func Run[T any](k Kernel, blocks, threads, sharedBytes int, argument T) error {
 	// The driver reads the argument through a pointer to a pointer.
 	var pins runtime.Pinner
 	defer pins.Unpin()
 	arguments := []*T{&argument}
 	pins.Pin(arguments[0])
-	err := call("cuLaunchKernel", uintptr(k), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, 0, 0,
+	err := call("cuLaunchKernel", uintptr(k), uintptr(blocks), 1, 1, uintptr(threads), 1, 1, uintptr(sharedBytes), 0,
 		uintptr(unsafe.Pointer(&arguments[0])), 0)
 	if err != nil {
 		return err

@@ -15,7 +15,16 @@
 #include "grid.h"
 
 namespace {
-enum Status { OK = 0, INVALID_VALUE = 1, OUT_OF_MEMORY = 2, NO_DEVICE = 100, INVALID_CONTEXT = 201, NO_COMPILER = 221, NOT_FOUND = 500, LAUNCH_FAILED = 719 };
+enum Status {
+  OK = 0,
+  INVALID_VALUE = 1,
+  OUT_OF_MEMORY = 2,
+  NO_DEVICE = 100,
+  INVALID_CONTEXT = 201,
+  NO_COMPILER = 221,
+  NOT_FOUND = 500,
+  LAUNCH_FAILED = 719
+};
 
 struct Context {
   int device;
@@ -132,17 +141,24 @@ Status cuMemcpyDtoH_v2(void* to, const char* from, size_t bytes) {
 Status cuModuleLoadData(void** module, const char* ptx) {
   NEEDS_CONTEXT;
   const char* target = strstr(ptx, ".target sm_");
-  if (!target || atoi(target + 11) > setting("STANDIN_CAPABILITY", 50)) return INVALID_VALUE;
+  if (!target) return INVALID_VALUE;
+  char* suffix;
+  const long needed = strtol(target + strlen(".target sm_"), &suffix, 10), capability = setting("STANDIN_CAPABILITY", 50);
+  if (needed > capability || (*suffix == 'a' && needed != capability)) return INVALID_VALUE;
   if (!actLikeTheCompiler()) return NO_COMPILER;
-  *module = dlopen((ownFolder() + "sm_" + std::to_string(atoi(target + 11)) + ".so").c_str(), RTLD_NOW);
+  *module = dlopen((ownFolder() + "sm_" + std::to_string(needed) + ".so").c_str(), RTLD_NOW);
   return *module ? OK : NOT_FOUND;
 }
 
-Status cuModuleGetFunction(void** kernel, void* module, const char* name) { return (*kernel = dlsym(module, name)) ? OK : NOT_FOUND; }
+Status cuModuleGetFunction(void** kernel, void* module, const char* name) {
+  return (*kernel = dlsym(module, name)) ? OK : NOT_FOUND;
+}
 Status cuModuleGetGlobal_v2(void** at, size_t*, void* module, const char* name) { return cuModuleGetFunction(at, module, name); }
 
-Status cuLaunchKernel(void (*kernel)(Batch), unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned, void*,
-                      Batch** arguments, void**) {
+Status cuFuncSetAttribute(void*, int, int) { return OK; }
+
+Status cuLaunchKernel(void (*kernel)(Batch), unsigned blocks, unsigned, unsigned, unsigned threads, unsigned, unsigned, unsigned,
+                      void*, Batch** arguments, void**) {
   NEEDS_CONTEXT;
   current->launches++;
   const Batch batch = *arguments[0];

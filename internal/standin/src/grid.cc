@@ -38,7 +38,8 @@ void runBlock(Block& block, char* stacks) {
   }
   // Each pass takes every thread to its next barrier.
   while (!block.fibers[0].finished)
-    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++) swapcontext(&block.scheduler, &block.fibers[threadIdx.x].context);
+    for (threadIdx.x = 0; threadIdx.x < blockDim.x; threadIdx.x++)
+      swapcontext(&block.scheduler, &block.fibers[threadIdx.x].context);
 }
 }  // namespace
 

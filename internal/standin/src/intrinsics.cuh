@@ -32,13 +32,17 @@ T __ldcg(const T* at) {
   return *at;
 }
 inline void __stcs(uint4* at, uint4 value) { *at = value; }
-inline void prefetchToL1(const void*) {}
+template <class T>
+T readOnly(const T& from) {
+  return from;
+}
 inline void prefetchToL2(const void*) {}
 inline uint32_t atomicAdd(uint32_t* at, uint32_t n) { return __atomic_fetch_add(at, n, __ATOMIC_RELAXED); }
 
 inline uint32_t __funnelshift_l(uint32_t low, uint32_t high, uint32_t shift) {
   return ((uint64_t)high << 32 | low) << shift % 32 >> 32;
 }
+inline uint64_t wideProduct(uint32_t a, uint32_t b) { return (uint64_t)a * b; }
 inline uint32_t __umulhi(uint32_t a, uint32_t b) { return (uint64_t)a * b >> 32; }
 inline uint32_t __popc(uint32_t a) { return __builtin_popcount(a); }
 inline uint32_t __ffs(uint32_t a) { return __builtin_ffs(a); }
@@ -62,32 +66,4 @@ template <int N>
 inline void addTo(uint32_t* t, const uint32_t* a) {
   uint64_t sum = 0;
   for (int i = 0; i < N; i++) sum += (uint64_t)t[i] + a[i], t[i] = sum, sum >>= 32;
-}
-
-// On a card the threads of a warp each hold a part of mma's operands. Here a thread keeps the
-// addresses that the parts come from, and reads the others' parts as the PTX manual places them.
-struct Rows {
-  const uint8_t* bytes[2];
-
-  void load(const Fe& first, const Fe& second) { bytes[0] = (const uint8_t*)&first, bytes[1] = (const uint8_t*)&second; }
-};
-
-struct Columns {
-  const uint4* parts;
-
-  explicit Columns(const uint4* ownPart) : parts(ownPart - threadIdx.x % 32) {}
-};
-
-inline void multiplyMatrices(uint32_t sums[2][4], const Rows& rows, const Columns& columns) {
-  for (int j = 0; j < 2; j++) {
-    const uint4* p = columns.parts + 4 * (2 * (threadIdx.x % 4) + j);
-    const uint32_t column[2][8] = {{p[0].x, p[1].x, p[2].x, p[3].x, p[0].y, p[1].y, p[2].y, p[3].y},
-                                   {p[0].z, p[1].z, p[2].z, p[3].z, p[0].w, p[1].w, p[2].w, p[3].w}};
-    for (int m = 0; m < 2; m++)
-      for (int i = 0; i < 2; i++) {
-        uint32_t sum = 0;
-        for (int k = 0; k < 32; k++) sum += (int16_t)rows.bytes[i][k] * (int16_t)((const uint8_t*)column[m])[k];
-        sums[m][2 * i + j] += sum;
-      }
-  }
 }
