@@ -1,7 +1,7 @@
 # A driver compiles only PTX no newer than itself, so the oldest toolkit that has wgmma makes it.
 NVCC_PREFIX = $(TOOLS)/nvcc-12.0
 PTX_TARGETS = 50 80 90a
-KERNEL_SOURCES = $(wildcard cuda/kernel/* internal/standin/src/*)
+KERNEL_SOURCES = $(wildcard cuda/kernel/* internal/standin/src/* cuda/testdata/*.cc)
 
 LINT_PACKAGES += clang-format
 

@@ -7,6 +7,7 @@ import (
 	"regexp"
 	"testing"
 
+	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/internal/standin"
 	"github.com/onionctl/onionctl/internal/walk"
 	"github.com/onionctl/onionctl/internal/walk/walktest"
@@ -35,6 +36,9 @@ func openOne(t *testing.T, options Options) walk.Engine {
 	engines, err := Open(options)
 	if errors.Is(err, ErrNoGPU) && os.Getenv("STANDIN_CAPABILITY") == "" {
 		t.Skipf("needs a GPU: %v", err)
+	}
+	if exit.CodeOf(err) == exit.Usage && os.Getenv("STANDIN_CAPABILITY") == "" {
+		t.Skipf("needs another GPU: %v", err)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -31,7 +31,7 @@ func fit(g geometry, multiprocessors int, free, limit uint64) (layout, error) {
 	if limit != 0 && limit < budget {
 		budget, source = limit, fmt.Sprintf("the limit is %s", size.Bytes(limit))
 	}
-	l := layout{g, uint64(multiprocessors * blocksPerSM), maxBlockScratch / uint64(g.stepBytes)}
+	l := layout{g, uint64(multiprocessors), maxBlockScratch / uint64(g.stepBytes)}
 	for l.bytes() > budget {
 		switch {
 		case l.steps > minSteps:

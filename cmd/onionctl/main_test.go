@@ -11,6 +11,8 @@ import (
 	"testing"
 
 	"github.com/rogpeppe/go-internal/testscript"
+
+	"github.com/onionctl/onionctl/internal/standin"
 )
 
 func TestMain(m *testing.M) {
@@ -18,10 +20,12 @@ func TestMain(m *testing.M) {
 }
 
 func TestScripts(t *testing.T) {
+	standInDriver := standin.Build(t)
 	testscript.Run(t, testscript.Params{
 		Dir:                 "testdata/script",
 		RequireExplicitExec: true,
 		Setup: func(env *testscript.Env) error {
+			env.Setenv("STANDIN", standInDriver)
 			env.Setenv("CUDA_VISIBLE_DEVICES", "") // the same output on a machine with a GPU
 			return nil
 		},
