@@ -1,7 +1,7 @@
 // Package cpu runs the paired walk on the host's processor, one engine a thread.
 //
 // An engine steps the centres and checks candidates exactly. The work for each key is left to a
-// path: two loops, written for AVX-512 IFMA and for MULX by the program in gen, and in plain Go.
+// path: three loops, written for AVX-512 IFMA and for MULX by the program in gen, and in plain Go.
 package cpu
 
 import (

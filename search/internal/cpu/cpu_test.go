@@ -18,6 +18,7 @@ type testedPath interface {
 	opener
 	title() string
 	testMultiply(t *testing.T)
+	testDivide(t *testing.T)
 	testSift(t *testing.T)
 }
 

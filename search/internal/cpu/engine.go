@@ -17,6 +17,7 @@ type engine[E any] struct {
 	centres centres
 	filters *filterCache
 	filter  *filter
+	passed  candidates
 	hits    []walk.Hit
 }
 
@@ -24,9 +25,6 @@ func newEngine[E any](p *path[E], filters *filterCache) *engine[E] {
 	e := &engine[E]{path: p, filters: filters, works: make([]*workspace[E], maxStarts/p.lanes)}
 	for i := range e.works {
 		e.works[i] = new(workspace[E])
-		for lane := range p.lanes {
-			p.set(&e.works[i].products[0], lane, element{1})
-		}
 	}
 	return e
 }
@@ -55,7 +53,7 @@ func (e *engine[E]) laneOf(start int) (work *workspace[E], lane int) {
 	return e.works[start/e.lanes], start % e.lanes
 }
 
-// invertDenominators readies the workspaces for sift.
+// invertDenominators readies the workspaces for divide.
 func (e *engine[E]) invertDenominators() {
 	var storage [maxStarts]field.Element
 	var t field.Element
@@ -63,6 +61,7 @@ func (e *engine[E]) invertDenominators() {
 	for i := range e.centres.all {
 		c := &e.centres.all[i]
 		work, lane := e.laneOf(i)
+		e.set(&work.products[0], lane, element{1})
 		e.set(&work.w, lane, elementOf(&c.w))
 		e.set(&work.w2, lane, elementOf(t.Square(&c.w)))
 		e.set(&work.rho[0], lane, elementOf(&c.rho))
@@ -83,18 +82,19 @@ func (e *engine[E]) invertDenominators() {
 
 // collect adds one round's hits of the starts that share a workspace with the first.
 func (e *engine[E]) collect(first int, round, span uint64) {
-	work, t := e.works[first/e.lanes], e.table
-	for group := groups; group > 0; {
-		var passed uint64
-		for group, passed = e.sift(work, t, e.filter, group); passed != 0; passed &= passed - 1 {
-			bit := bits.TrailingZeros64(passed)
+	work := e.works[first/e.lanes]
+	e.divide(work, e.table, e.filter)
+	e.sift(work, e.filter, &e.passed)
+	for group, keys := range &e.passed {
+		for ; keys != 0; keys &= keys - 1 {
+			bit := bits.TrailingZeros64(keys)
 			lane, pair, minus := bit/2%e.lanes, group*groupPairs+bit/2/e.lanes, bit%2 == 1
 			hit := walk.Hit{Start: first + lane, Offset: shape.Offset(round, 0, pair, minus)}
 			if hit.Start >= len(e.centres.all) || hit.Offset >= span {
 				continue
 			}
-			key := e.centres.all[hit.Start].key(t.entries, pair, minus, e.get(&work.u[0], lane).field())
-			if e.filter.set.Match(&key) {
+			u := e.get(&work.products[group], lane).field()
+			if key := e.centres.all[hit.Start].key(e.table.entries, pair, minus, u); e.filter.set.Match(&key) {
 				e.hits = append(e.hits, hit)
 			}
 		}

@@ -12,6 +12,7 @@ var ifma = &path[vector]{
 	set:       (*vector).set,
 	get:       (*vector).get,
 	multiply:  multiplyIFMA,
+	divide:    divideIFMA,
 	sift:      siftIFMA,
 }
 
@@ -19,7 +20,8 @@ var ifma = &path[vector]{
 type ifmaWorkspace = workspace[vector]
 
 func multiplyIFMA(work *ifmaWorkspace, t *table)
-func siftIFMA(work *ifmaWorkspace, t *table, f *filter, end int) (group int, passed uint64)
+func divideIFMA(work *ifmaWorkspace, t *table, f *filter)
+func siftIFMA(work *ifmaWorkspace, f *filter, passed *candidates)
 
 // vector is eight numbers below 2^256, limb by limb. A limb is the low 52 bits of its word, which
 // are all that IFMA reads. The rest is zero after set, but arbitrary after a multiplication.

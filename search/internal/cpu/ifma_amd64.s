@@ -675,18 +675,14 @@ loop:
 	VZEROUPPER
 	RET
 
-// func siftIFMA(work *byte, t *byte, f *byte, end int) (group int, passed uint64)
+// func divideIFMA(work *byte, t *byte, f *byte)
 // Requires: AVX, AVX512BW, AVX512F, AVX512IFMA, AVX512VBMI
-TEXT ·siftIFMA(SB), $8-48
+TEXT ·divideIFMA(SB), $0-24
 	MOVQ         work+0(FP), AX
 	MOVQ         work+0(FP), CX
+	LEAQ         const_groups*320+0(CX), CX
 	MOVQ         t+8(FP), DX
-	MOVQ         end+24(FP), BX
-	MOVQ         BX, (SP)
-	IMUL3Q       $0x00000140, BX, SI
-	ADDQ         SI, CX
-	IMUL3Q       $0x00000290, BX, SI
-	LEAQ         table_sieves+0(DX)(SI*1), DX
+	LEAQ         table_quotients+const_groups*quotients__size+0(DX), DX
 	MOVQ         $0x0000000000000013, BX
 	VPBROADCASTQ BX, Z0
 	MOVQ         $0x0000000000000260, BX
@@ -700,8 +696,6 @@ TEXT ·siftIFMA(SB), $8-48
 
 loop:
 	SUBQ             $0x00000140, CX
-	SUBQ             $0x00000290, DX
-	DECQ             (SP)
 	VMOVDQU64        ifmaWorkspace_products+192(CX), Z7
 	VMOVDQU64        ifmaWorkspace_products+256(CX), Z8
 	VPXORQ           Z17, Z17, Z17
@@ -846,45 +840,46 @@ loop:
 	VPMADD52HUQ      Z7, Z22, Z16
 	VPMADD52LUQ      Z7, Z22, Z8
 	VPSRLQ           $0x34, Z9, Z7
-	VMOVDQU64        Z9, ifmaWorkspace_u+0(AX)
+	VMOVDQU64        Z9, ifmaWorkspace_products+0(CX)
 	VPMADD52LUQ      Z19, Z17, Z20
 	VPADDQ           Z7, Z10, Z10
 	VPMADD52LUQ      Z6, Z17, Z27
 	VPSRLQ           $0x34, Z10, Z7
-	VMOVDQU64        Z10, ifmaWorkspace_u+64(AX)
+	VMOVDQU64        Z10, ifmaWorkspace_products+64(CX)
 	VPMADD52LUQ      Z5, Z17, Z21
 	VPADDQ           Z7, Z11, Z11
 	VPMADD52LUQ      Z4, Z17, Z15
 	VPSRLQ           $0x34, Z11, Z7
-	VMOVDQU64        Z11, ifmaWorkspace_u+128(AX)
+	VMOVDQU64        Z11, ifmaWorkspace_products+128(CX)
 	VPMADD52HUQ      Z19, Z18, Z20
 	VPADDQ           Z7, Z12, Z12
 	VPMADD52HUQ      Z6, Z18, Z27
 	VPSRLQ           $0x34, Z12, Z7
-	VMOVDQU64        Z12, ifmaWorkspace_u+192(AX)
+	VMOVDQU64        Z12, ifmaWorkspace_products+192(CX)
 	VPMADD52HUQ      Z5, Z18, Z21
 	VPADDQ           Z7, Z13, Z13
 	VPMADD52HUQ      Z4, Z18, Z15
-	VMOVDQU64        Z13, ifmaWorkspace_u+256(AX)
+	VMOVDQU64        Z13, ifmaWorkspace_products+256(CX)
 	VPMADD52LUQ      Z4, Z18, Z14
 	VPMADD52LUQ      Z4, Z22, Z16
 	VPMADD52LUQ      Z19, Z18, Z27
 	VPMADD52LUQ      Z6, Z18, Z21
+	LEAQ             -quotients__size+0(DX), DX
 	VPMADD52LUQ      Z5, Z18, Z15
 	VMOVDQU64        ifmaWorkspace_w+0(AX), Z7
-	VPADDQ.BCST      sieve_minusC+0(DX), Z7, Z7
+	VPADDQ.BCST      quotients_minusC+0(DX), Z7, Z7
 	VPMADD52HUQ      Z4, Z22, Z14
 	VMOVDQU64        ifmaWorkspace_w+64(AX), Z4
-	VPADDQ.BCST      sieve_minusC+8(DX), Z4, Z4
+	VPADDQ.BCST      quotients_minusC+8(DX), Z4, Z4
 	VPMADD52HUQ      Z19, Z22, Z27
 	VMOVDQU64        ifmaWorkspace_w+128(AX), Z9
-	VPADDQ.BCST      sieve_minusC+16(DX), Z9, Z9
+	VPADDQ.BCST      quotients_minusC+16(DX), Z9, Z9
 	VPMADD52HUQ      Z6, Z22, Z21
 	VMOVDQU64        ifmaWorkspace_w+192(AX), Z10
-	VPADDQ.BCST      sieve_minusC+24(DX), Z10, Z10
+	VPADDQ.BCST      quotients_minusC+24(DX), Z10, Z10
 	VPMADD52HUQ      Z5, Z22, Z15
 	VMOVDQU64        ifmaWorkspace_w+256(AX), Z11
-	VPADDQ.BCST      sieve_minusC+32(DX), Z11, Z11
+	VPADDQ.BCST      quotients_minusC+32(DX), Z11, Z11
 	VPMADD52LUQ      Z5, Z22, Z14
 	VPSRLQ           $0x34, Z7, Z12
 	VPSRLQ           $0x34, Z27, Z5
@@ -916,7 +911,7 @@ loop:
 	VMOVDQU64        Z9, ifmaWorkspace_factors+128(AX)
 	VMOVDQU64        ifmaWorkspace_factors+0(AX), Z6
 	VPXORQ           Z7, Z7, Z7
-	VMOVDQU64        ifmaWorkspace_u+256(AX), Z9
+	VMOVDQU64        ifmaWorkspace_products+256(CX), Z9
 	VPMADD52HUQ      Z6, Z9, Z7
 	VPSLLQ           $0x05, Z5, Z5
 	VPADDQ           Z4, Z10, Z10
@@ -935,10 +930,10 @@ loop:
 	VPXORQ           Z11, Z11, Z11
 	VPXORQ           Z12, Z12, Z12
 	VPMADD52LUQ      Z6, Z9, Z12
-	VMOVDQU64        ifmaWorkspace_u+192(AX), Z17
+	VMOVDQU64        ifmaWorkspace_products+192(CX), Z17
 	VPMADD52LUQ      Z6, Z17, Z11
 	VPXORQ           Z10, Z10, Z10
-	VMOVDQU64        ifmaWorkspace_u+128(AX), Z18
+	VMOVDQU64        ifmaWorkspace_products+128(CX), Z18
 	VPMADD52LUQ      Z6, Z18, Z10
 	VPSRLQ           $0x34, Z8, Z4
 	VMOVDQU64        Z8, ifmaWorkspace_inverse+0(AX)
@@ -973,7 +968,7 @@ loop:
 	VPMADD52HUQ      Z14, Z17, Z16
 	VPMADD52HUQ      Z6, Z18, Z11
 	VPXORQ           Z9, Z9, Z9
-	VMOVDQU64        ifmaWorkspace_u+64(AX), Z20
+	VMOVDQU64        ifmaWorkspace_products+64(CX), Z20
 	VPMADD52HUQ      Z6, Z20, Z10
 	VPMADD52LUQ      Z6, Z20, Z9
 	VPMADD52HUQ      Z4, Z17, Z19
@@ -983,7 +978,7 @@ loop:
 	VPMADD52LUQ      Z4, Z17, Z16
 	VPMADD52LUQ      Z5, Z18, Z11
 	VPMADD52LUQ      Z5, Z20, Z10
-	VMOVDQU64        ifmaWorkspace_u+0(AX), Z21
+	VMOVDQU64        ifmaWorkspace_products+0(CX), Z21
 	VPMADD52HUQ      Z6, Z21, Z9
 	VPXORQ           Z17, Z17, Z17
 	VPMADD52HUQ      Z14, Z18, Z13
@@ -1000,7 +995,7 @@ loop:
 	VPMADD52LUQ      Z8, Z20, Z11
 	VPXORQ           Z18, Z18, Z18
 	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z24
-	VMOVDQU64        ifmaWorkspace_u+0(AX), Z25
+	VMOVDQU64        ifmaWorkspace_products+0(CX), Z25
 	VPMADD52HUQ      Z24, Z25, Z18
 	VPMADD52LUQ      Z8, Z21, Z10
 	VPXORQ           Z6, Z6, Z6
@@ -1029,7 +1024,7 @@ loop:
 	VPMADD52LUQ      Z22, Z25, Z20
 	VPMADD52LUQ      Z27, Z25, Z8
 	VMOVDQU64        ifmaWorkspace_rho+576(AX), Z23
-	VMOVDQU64        ifmaWorkspace_u+64(AX), Z25
+	VMOVDQU64        ifmaWorkspace_products+64(CX), Z25
 	VPMADD52HUQ      Z23, Z25, Z18
 	VMOVDQU64        ifmaWorkspace_rho+448(AX), Z14
 	VMOVDQU64        ifmaWorkspace_rho+512(AX), Z22
@@ -1064,7 +1059,7 @@ loop:
 	VPMADD52LUQ      Z13, Z25, Z24
 	VPSLLQ           $0x05, Z4, Z4
 	VMOVDQU64        ifmaWorkspace_rho+896(AX), Z13
-	VMOVDQU64        ifmaWorkspace_u+128(AX), Z14
+	VMOVDQU64        ifmaWorkspace_products+128(CX), Z14
 	VPMADD52HUQ      Z13, Z14, Z18
 	VPADDQ           Z4, Z12, Z12
 	VPMADD52LUQ      Z7, Z25, Z8
@@ -1081,45 +1076,45 @@ loop:
 	VPMADD52HUQ      Z4, Z14, Z8
 	VPMADD52LUQ      Z4, Z14, Z24
 	VMOVDQU64        ifmaWorkspace_rho+1216(AX), Z19
-	VMOVDQU64        ifmaWorkspace_u+192(AX), Z21
+	VMOVDQU64        ifmaWorkspace_products+192(CX), Z21
 	VPMADD52HUQ      Z19, Z21, Z18
 	VPSRLQ           $0x34, Z17, Z4
-	VMOVDQU64        Z17, ifmaWorkspace_u+320(AX)
+	VMOVDQU64        Z17, ifmaWorkspace_laterU+0(AX)
 	VPMADD52LUQ      Z13, Z14, Z6
 	VPADDQ           Z4, Z9, Z9
 	VPMADD52LUQ      Z16, Z14, Z5
 	VPSRLQ           $0x34, Z9, Z4
-	VMOVDQU64        Z9, ifmaWorkspace_u+384(AX)
+	VMOVDQU64        Z9, ifmaWorkspace_laterU+64(AX)
 	VPMADD52LUQ      Z15, Z14, Z20
 	VPADDQ           Z4, Z10, Z10
 	VPMADD52LUQ      Z7, Z14, Z8
 	VPSRLQ           $0x34, Z10, Z4
-	VMOVDQU64        Z10, ifmaWorkspace_u+448(AX)
+	VMOVDQU64        Z10, ifmaWorkspace_laterU+128(AX)
 	VMOVDQU64        ifmaWorkspace_rho+1152(AX), Z7
 	VPMADD52HUQ      Z7, Z21, Z6
 	VPADDQ           Z4, Z11, Z11
 	VMOVDQU64        ifmaWorkspace_rho+1088(AX), Z9
 	VPMADD52HUQ      Z9, Z21, Z5
 	VPSRLQ           $0x34, Z11, Z4
-	VMOVDQU64        Z11, ifmaWorkspace_u+512(AX)
+	VMOVDQU64        Z11, ifmaWorkspace_laterU+192(AX)
 	VMOVDQU64        ifmaWorkspace_rho+1024(AX), Z10
 	VPMADD52HUQ      Z10, Z21, Z20
 	VPADDQ           Z4, Z12, Z12
 	VMOVDQU64        ifmaWorkspace_rho+960(AX), Z4
 	VPMADD52HUQ      Z4, Z21, Z8
-	VMOVDQU64        Z12, ifmaWorkspace_u+576(AX)
+	VMOVDQU64        Z12, ifmaWorkspace_laterU+256(AX)
 	VPMADD52LUQ      Z19, Z21, Z6
 	VPMADD52LUQ      Z4, Z21, Z24
 	VPMADD52LUQ      Z7, Z21, Z5
 	VMOVDQU64        ifmaWorkspace_rho+1536(AX), Z4
-	VMOVDQU64        ifmaWorkspace_u+256(AX), Z7
+	VMOVDQU64        ifmaWorkspace_products+256(CX), Z7
 	VPMADD52HUQ      Z4, Z7, Z18
 	VPMADD52LUQ      Z9, Z21, Z20
 	VMOVDQU64        ifmaWorkspace_w+0(AX), Z9
-	VPADDQ.BCST      sieve_minusC+40(DX), Z9, Z9
+	VPADDQ.BCST      quotients_minusC+40(DX), Z9, Z9
 	VPMADD52LUQ      Z10, Z21, Z8
 	VMOVDQU64        ifmaWorkspace_w+64(AX), Z14
-	VPADDQ.BCST      sieve_minusC+48(DX), Z14, Z14
+	VPADDQ.BCST      quotients_minusC+48(DX), Z14, Z14
 	VMOVDQU64        Z9, ifmaWorkspace_factors+320(AX)
 	VMOVDQU64        ifmaWorkspace_rho+1280(AX), Z10
 	VMOVDQU64        ifmaWorkspace_rho+1472(AX), Z13
@@ -1128,14 +1123,14 @@ loop:
 	VMOVDQU64        ifmaWorkspace_rho+1408(AX), Z12
 	VPMADD52HUQ      Z12, Z7, Z5
 	VMOVDQU64        ifmaWorkspace_w+128(AX), Z15
-	VPADDQ.BCST      sieve_minusC+56(DX), Z15, Z15
+	VPADDQ.BCST      quotients_minusC+56(DX), Z15, Z15
 	VMOVDQU64        ifmaWorkspace_rho+1344(AX), Z11
 	VPMADD52HUQ      Z11, Z7, Z20
 	VMOVDQU64        ifmaWorkspace_w+192(AX), Z16
-	VPADDQ.BCST      sieve_minusC+64(DX), Z16, Z16
+	VPADDQ.BCST      quotients_minusC+64(DX), Z16, Z16
 	VPMADD52HUQ      Z10, Z7, Z8
 	VMOVDQU64        ifmaWorkspace_w+256(AX), Z10
-	VPADDQ.BCST      sieve_minusC+72(DX), Z10, Z10
+	VPADDQ.BCST      quotients_minusC+72(DX), Z10, Z10
 	VPMADD52LUQ      Z4, Z7, Z6
 	VPMADD52LUQ      Z1, Z18, Z24
 	VPMADD52LUQ      Z13, Z7, Z5
@@ -1153,7 +1148,7 @@ loop:
 	VMOVDQU64        Z15, ifmaWorkspace_factors+448(AX)
 	VMOVDQU64        ifmaWorkspace_factors+320(AX), Z7
 	VPXORQ           Z9, Z9, Z9
-	VMOVDQU64        ifmaWorkspace_u+576(AX), Z11
+	VMOVDQU64        ifmaWorkspace_laterU+256(AX), Z11
 	VPMADD52HUQ      Z7, Z11, Z9
 	VPMADD52HUQ      Z1, Z18, Z8
 	VPADDQ           Z4, Z16, Z16
@@ -1167,13 +1162,13 @@ loop:
 	VMOVDQU64        Z10, ifmaWorkspace_factors+576(AX)
 	VPXORQ           Z4, Z4, Z4
 	VPXORQ           Z10, Z10, Z10
-	VMOVDQU64        ifmaWorkspace_u+512(AX), Z14
+	VMOVDQU64        ifmaWorkspace_laterU+192(AX), Z14
 	VPMADD52LUQ      Z7, Z14, Z10
-	VMOVDQU64        ifmaWorkspace_u+448(AX), Z15
+	VMOVDQU64        ifmaWorkspace_laterU+128(AX), Z15
 	VPMADD52LUQ      Z7, Z15, Z4
 	VPADDQ           Z12, Z8, Z8
 	VPXORQ           Z16, Z16, Z16
-	VMOVDQU64        ifmaWorkspace_u+384(AX), Z17
+	VMOVDQU64        ifmaWorkspace_laterU+64(AX), Z17
 	VPMADD52LUQ      Z7, Z17, Z16
 	VPSRLQ           $0x34, Z8, Z12
 	VMOVDQU64        Z8, ifmaWorkspace_v+64(AX)
@@ -1212,7 +1207,7 @@ loop:
 	VPMADD52HUQ      Z12, Z15, Z13
 	VPMADD52HUQ      Z12, Z17, Z10
 	VPMADD52HUQ      Z6, Z14, Z19
-	VMOVDQU64        ifmaWorkspace_u+320(AX), Z11
+	VMOVDQU64        ifmaWorkspace_laterU+0(AX), Z11
 	VPMADD52HUQ      Z7, Z11, Z16
 	VPMADD52LUQ      Z6, Z14, Z18
 	VPMADD52LUQ      Z12, Z17, Z4
@@ -1232,7 +1227,7 @@ loop:
 	VPMADD52HUQ      Z8, Z15, Z19
 	VPXORQ           Z7, Z7, Z7
 	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+320(AX), Z22
+	VMOVDQU64        ifmaWorkspace_laterU+0(AX), Z22
 	VPMADD52HUQ      Z14, Z22, Z7
 	VPMADD52LUQ      Z8, Z15, Z18
 	VPMADD52LUQ      Z5, Z11, Z4
@@ -1261,7 +1256,7 @@ loop:
 	VPMADD52LUQ      Z27, Z22, Z15
 	VPMADD52LUQ      Z26, Z22, Z5
 	VMOVDQU64        ifmaWorkspace_rho+576(AX), Z17
-	VMOVDQU64        ifmaWorkspace_u+384(AX), Z22
+	VMOVDQU64        ifmaWorkspace_laterU+64(AX), Z22
 	VPMADD52HUQ      Z17, Z22, Z7
 	VPMADD52HUQ      Z8, Z11, Z9
 	VMOVDQU64        ifmaWorkspace_rho+512(AX), Z14
@@ -1275,7 +1270,7 @@ loop:
 	VPMADD52HUQ      Z11, Z22, Z15
 	VPMADD52HUQ      Z8, Z22, Z5
 	VMOVDQU64        ifmaWorkspace_rho+896(AX), Z26
-	VMOVDQU64        ifmaWorkspace_u+448(AX), Z27
+	VMOVDQU64        ifmaWorkspace_laterU+128(AX), Z27
 	VPMADD52HUQ      Z26, Z27, Z7
 	VPSRLQ           $0x34, Z9, Z8
 	VPMADD52LUQ      Z1, Z9, Z12
@@ -1304,7 +1299,7 @@ loop:
 	VMOVDQU64        ifmaWorkspace_rho+640(AX), Z9
 	VPMADD52LUQ      Z9, Z27, Z6
 	VMOVDQU64        ifmaWorkspace_rho+1216(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+512(AX), Z17
+	VMOVDQU64        ifmaWorkspace_laterU+192(AX), Z17
 	VPMADD52HUQ      Z14, Z17, Z7
 	VPSLLQ           $0x05, Z8, Z8
 	VPADDQ           Z8, Z13, Z13
@@ -1321,32 +1316,32 @@ loop:
 	VMOVDQU64        ifmaWorkspace_rho+960(AX), Z11
 	VPMADD52LUQ      Z11, Z17, Z6
 	VMOVDQU64        ifmaWorkspace_rho+1536(AX), Z19
-	VMOVDQU64        ifmaWorkspace_u+576(AX), Z20
+	VMOVDQU64        ifmaWorkspace_laterU+256(AX), Z20
 	VPMADD52HUQ      Z19, Z20, Z7
 	VPSRLQ           $0x34, Z12, Z9
-	VMOVDQU64        Z12, ifmaWorkspace_u+640(AX)
+	VMOVDQU64        Z12, ifmaWorkspace_laterU+320(AX)
 	VPMADD52LUQ      Z18, Z27, Z15
 	VPADDQ           Z9, Z16, Z16
 	VPMADD52LUQ      Z8, Z27, Z5
 	VPSRLQ           $0x34, Z16, Z8
-	VMOVDQU64        Z16, ifmaWorkspace_u+704(AX)
+	VMOVDQU64        Z16, ifmaWorkspace_laterU+384(AX)
 	VMOVDQU64        ifmaWorkspace_rho+1152(AX), Z9
 	VPMADD52HUQ      Z9, Z17, Z24
 	VPADDQ           Z8, Z4, Z4
 	VMOVDQU64        ifmaWorkspace_rho+1088(AX), Z12
 	VPMADD52HUQ      Z12, Z17, Z23
 	VPSRLQ           $0x34, Z4, Z8
-	VMOVDQU64        Z4, ifmaWorkspace_u+768(AX)
+	VMOVDQU64        Z4, ifmaWorkspace_laterU+448(AX)
 	VMOVDQU64        ifmaWorkspace_rho+1024(AX), Z4
 	VPMADD52HUQ      Z4, Z17, Z15
 	VPADDQ           Z8, Z10, Z10
 	VPMADD52HUQ      Z11, Z17, Z5
 	VPSRLQ           $0x34, Z10, Z8
-	VMOVDQU64        Z10, ifmaWorkspace_u+832(AX)
+	VMOVDQU64        Z10, ifmaWorkspace_laterU+512(AX)
 	VPMADD52LUQ      Z14, Z17, Z24
 	VPADDQ           Z8, Z13, Z13
 	VPMADD52LUQ      Z9, Z17, Z23
-	VMOVDQU64        Z13, ifmaWorkspace_u+896(AX)
+	VMOVDQU64        Z13, ifmaWorkspace_laterU+576(AX)
 	VPMADD52LUQ      Z12, Z17, Z15
 	VMOVDQU64        ifmaWorkspace_rho+1280(AX), Z8
 	VPMADD52LUQ      Z8, Z20, Z6
@@ -1355,7 +1350,7 @@ loop:
 	VPMADD52HUQ      Z10, Z20, Z24
 	VPXORQ           Z12, Z12, Z12
 	VMOVDQU64        ifmaWorkspace_rho+256(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+640(AX), Z16
+	VMOVDQU64        ifmaWorkspace_laterU+320(AX), Z16
 	VPMADD52HUQ      Z14, Z16, Z12
 	VMOVDQU64        ifmaWorkspace_rho+1408(AX), Z9
 	VPMADD52HUQ      Z9, Z20, Z23
@@ -1390,7 +1385,7 @@ loop:
 	VPMADD52LUQ      Z21, Z16, Z4
 	VPMADD52HUQ      Z1, Z7, Z5
 	VMOVDQU64        ifmaWorkspace_rho+576(AX), Z14
-	VMOVDQU64        ifmaWorkspace_u+704(AX), Z16
+	VMOVDQU64        ifmaWorkspace_laterU+384(AX), Z16
 	VPMADD52HUQ      Z14, Z16, Z12
 	VMOVDQU64        ifmaWorkspace_rho+448(AX), Z9
 	VMOVDQU64        ifmaWorkspace_rho+512(AX), Z13
@@ -1405,7 +1400,7 @@ loop:
 	VPMADD52LUQ      Z6, Z16, Z4
 	VPADDQ           Z7, Z5, Z5
 	VMOVDQU64        ifmaWorkspace_rho+896(AX), Z7
-	VMOVDQU64        ifmaWorkspace_u+768(AX), Z19
+	VMOVDQU64        ifmaWorkspace_laterU+448(AX), Z19
 	VPMADD52HUQ      Z7, Z19, Z12
 	VPSRLQ           $0x34, Z5, Z6
 	VMOVDQU64        Z5, ifmaWorkspace_v+384(AX)
@@ -1431,310 +1426,320 @@ loop:
 	VPMADD52LUQ      Z9, Z19, Z4
 	VPMADD52HUQ      Z9, Z19, Z10
 	VMOVDQU64        ifmaWorkspace_rho+1216(AX), Z9
-	VMOVDQU64        ifmaWorkspace_u+832(AX), Z14
+	VMOVDQU64        ifmaWorkspace_laterU+512(AX), Z14
 	VPMADD52HUQ      Z9, Z14, Z12
 	VPMADD52LUQ      Z7, Z19, Z11
 	VPXORQ           Z7, Z7, Z7
-	VMOVDQU64        ifmaWorkspace_u+0(AX), Z15
-	VPMADD52LUQ.BCST sieve_alpha+0(DX), Z15, Z7
+	VMOVDQU64        ifmaWorkspace_products+0(CX), Z15
+	VPMADD52LUQ.BCST quotients_alpha+0(DX), Z15, Z7
 	VPMADD52LUQ      Z6, Z19, Z8
 	VPXORQ           Z6, Z6, Z6
-	VPMADD52HUQ.BCST sieve_alpha+8(DX), Z15, Z6
+	VPMADD52HUQ.BCST quotients_alpha+8(DX), Z15, Z6
 	VPMADD52LUQ      Z5, Z19, Z18
 	VMOVDQU64        ifmaWorkspace_rho+960(AX), Z5
 	VPMADD52LUQ      Z5, Z14, Z4
 	VPMADD52LUQ      Z13, Z19, Z10
 	VMOVDQU64        ifmaWorkspace_rho+1536(AX), Z19
-	VMOVDQU64        ifmaWorkspace_u+896(AX), Z20
+	VMOVDQU64        ifmaWorkspace_laterU+576(AX), Z20
 	VPMADD52HUQ      Z19, Z20, Z12
 	VMOVDQU64        ifmaWorkspace_rho+1152(AX), Z16
 	VPMADD52HUQ      Z16, Z14, Z11
-	VMOVDQU64        ifmaWorkspace_u+64(AX), Z13
-	VPMADD52LUQ.BCST sieve_alpha+8(DX), Z13, Z7
+	VMOVDQU64        ifmaWorkspace_products+64(CX), Z13
+	VPMADD52LUQ.BCST quotients_alpha+8(DX), Z13, Z7
 	VMOVDQU64        ifmaWorkspace_rho+1088(AX), Z15
 	VPMADD52HUQ      Z15, Z14, Z8
-	VPMADD52HUQ.BCST sieve_alpha+16(DX), Z13, Z6
+	VPMADD52HUQ.BCST quotients_alpha+16(DX), Z13, Z6
 	VMOVDQU64        ifmaWorkspace_rho+1024(AX), Z13
 	VPMADD52HUQ      Z13, Z14, Z18
 	VMOVDQU64        ifmaWorkspace_rho+1280(AX), Z17
 	VPMADD52LUQ      Z17, Z20, Z4
 	VPMADD52HUQ      Z5, Z14, Z10
 	VPXORQ           Z5, Z5, Z5
-	VMOVDQU64        ifmaWorkspace_u+320(AX), Z21
-	VPMADD52LUQ.BCST sieve_alpha+144(DX), Z21, Z5
+	VMOVDQU64        ifmaWorkspace_laterU+0(AX), Z21
+	VPMADD52LUQ.BCST quotients_alpha+144(DX), Z21, Z5
 	VPMADD52LUQ      Z9, Z14, Z11
-	VMOVDQU64        ifmaWorkspace_u+128(AX), Z9
-	VPMADD52LUQ.BCST sieve_alpha+16(DX), Z9, Z7
+	VMOVDQU64        ifmaWorkspace_products+128(CX), Z9
+	VPMADD52LUQ.BCST quotients_alpha+16(DX), Z9, Z7
 	VPMADD52LUQ      Z16, Z14, Z8
-	VPMADD52HUQ.BCST sieve_alpha+24(DX), Z9, Z6
+	VPMADD52HUQ.BCST quotients_alpha+24(DX), Z9, Z6
 	VPMADD52LUQ      Z15, Z14, Z18
 	VPMADD52LUQ      Z1, Z12, Z4
 	VPMADD52LUQ      Z13, Z14, Z10
 	VPXORQ           Z15, Z15, Z15
-	VPMADD52HUQ.BCST sieve_alpha+152(DX), Z21, Z15
+	VPMADD52HUQ.BCST quotients_alpha+152(DX), Z21, Z15
 	VMOVDQU64        ifmaWorkspace_rho+1472(AX), Z14
 	VPMADD52HUQ      Z14, Z20, Z11
-	VMOVDQU64        ifmaWorkspace_u+192(AX), Z9
-	VPMADD52LUQ.BCST sieve_alpha+24(DX), Z9, Z7
+	VMOVDQU64        ifmaWorkspace_products+192(CX), Z9
+	VPMADD52LUQ.BCST quotients_alpha+24(DX), Z9, Z7
 	VMOVDQU64        ifmaWorkspace_rho+1408(AX), Z13
 	VPMADD52HUQ      Z13, Z20, Z8
-	VPMADD52HUQ.BCST sieve_alpha+32(DX), Z9, Z6
+	VPMADD52HUQ.BCST quotients_alpha+32(DX), Z9, Z6
 	VMOVDQU64        ifmaWorkspace_rho+1344(AX), Z9
 	VPMADD52HUQ      Z9, Z20, Z18
-	VMOVDQU64        ifmaWorkspace_u+384(AX), Z16
-	VPMADD52LUQ.BCST sieve_alpha+152(DX), Z16, Z5
+	VMOVDQU64        ifmaWorkspace_laterU+64(AX), Z16
+	VPMADD52LUQ.BCST quotients_alpha+152(DX), Z16, Z5
 	VPMADD52HUQ      Z17, Z20, Z10
-	VPMADD52HUQ.BCST sieve_alpha+160(DX), Z16, Z15
+	VPMADD52HUQ.BCST quotients_alpha+160(DX), Z16, Z15
 	VPMADD52LUQ      Z19, Z20, Z11
-	VMOVDQU64        ifmaWorkspace_u+256(AX), Z17
-	VPMADD52LUQ.BCST sieve_alpha+32(DX), Z17, Z7
+	VMOVDQU64        ifmaWorkspace_products+256(CX), Z17
+	VPMADD52LUQ.BCST quotients_alpha+32(DX), Z17, Z7
 	VPMADD52LUQ      Z14, Z20, Z8
-	VPMADD52HUQ.BCST sieve_alpha+40(DX), Z17, Z6
+	VPMADD52HUQ.BCST quotients_alpha+40(DX), Z17, Z6
 	VPMADD52LUQ      Z13, Z20, Z18
-	VMOVDQU64        ifmaWorkspace_u+448(AX), Z13
-	VPMADD52LUQ.BCST sieve_alpha+160(DX), Z13, Z5
+	VMOVDQU64        ifmaWorkspace_laterU+128(AX), Z13
+	VPMADD52LUQ.BCST quotients_alpha+160(DX), Z13, Z5
 	VPMADD52LUQ      Z9, Z20, Z10
-	VPMADD52HUQ.BCST sieve_alpha+168(DX), Z13, Z15
+	VPMADD52HUQ.BCST quotients_alpha+168(DX), Z13, Z15
 	VPSRLQ           $0x2f, Z11, Z9
 	VPANDQ           Z2, Z11, Z11
 	VPMADD52LUQ      Z0, Z9, Z4
-	VPMADD52LUQ.BCST sieve_alpha+48(DX), Z21, Z7
-	VMOVDQU64        ifmaWorkspace_u+512(AX), Z9
-	VPMADD52HUQ.BCST sieve_alpha+56(DX), Z21, Z6
-	VPMADD52LUQ.BCST sieve_alpha+168(DX), Z9, Z5
+	VPMADD52LUQ.BCST quotients_alpha+48(DX), Z21, Z7
+	VMOVDQU64        ifmaWorkspace_laterU+192(AX), Z9
+	VPMADD52HUQ.BCST quotients_alpha+56(DX), Z21, Z6
+	VPMADD52LUQ.BCST quotients_alpha+168(DX), Z9, Z5
 	VPMADD52HUQ      Z1, Z12, Z10
-	VPMADD52HUQ.BCST sieve_alpha+176(DX), Z9, Z15
+	VPMADD52HUQ.BCST quotients_alpha+176(DX), Z9, Z15
 	VPXORQ           Z14, Z14, Z14
 	VPXORQ           Z17, Z17, Z17
-	VMOVDQU64        ifmaWorkspace_u+640(AX), Z19
-	VPMADD52LUQ.BCST sieve_alpha+240(DX), Z19, Z14
-	VPMADD52HUQ.BCST sieve_alpha+248(DX), Z19, Z17
+	VMOVDQU64        ifmaWorkspace_laterU+320(AX), Z19
+	VPMADD52LUQ.BCST quotients_alpha+240(DX), Z19, Z14
+	VPMADD52HUQ.BCST quotients_alpha+248(DX), Z19, Z17
 	VPSRLQ           $0x34, Z4, Z12
 	VMOVDQU64        Z4, ifmaWorkspace_v+640(AX)
-	VPMADD52LUQ.BCST sieve_alpha+56(DX), Z16, Z7
-	VMOVDQU64        ifmaWorkspace_u+576(AX), Z4
-	VPMADD52HUQ.BCST sieve_alpha+64(DX), Z16, Z6
-	VPMADD52LUQ.BCST sieve_alpha+176(DX), Z4, Z5
+	VPMADD52LUQ.BCST quotients_alpha+56(DX), Z16, Z7
+	VMOVDQU64        ifmaWorkspace_laterU+256(AX), Z4
+	VPMADD52HUQ.BCST quotients_alpha+64(DX), Z16, Z6
+	VPMADD52LUQ.BCST quotients_alpha+176(DX), Z4, Z5
 	VPADDQ           Z12, Z10, Z10
-	VPMADD52HUQ.BCST sieve_alpha+184(DX), Z4, Z15
+	VPMADD52HUQ.BCST quotients_alpha+184(DX), Z4, Z15
 	VPSRLQ           $0x34, Z10, Z12
 	VMOVDQU64        Z10, ifmaWorkspace_v+704(AX)
-	VMOVDQU64        ifmaWorkspace_u+704(AX), Z10
-	VPMADD52LUQ.BCST sieve_alpha+248(DX), Z10, Z14
+	VMOVDQU64        ifmaWorkspace_laterU+384(AX), Z10
+	VPMADD52LUQ.BCST quotients_alpha+248(DX), Z10, Z14
 	VPADDQ           Z12, Z18, Z18
-	VPMADD52LUQ.BCST sieve_alpha+64(DX), Z13, Z7
+	VPMADD52LUQ.BCST quotients_alpha+64(DX), Z13, Z7
 	VPSRLQ           $0x34, Z18, Z12
 	VMOVDQU64        Z18, ifmaWorkspace_v+768(AX)
-	VPMADD52HUQ.BCST sieve_alpha+72(DX), Z13, Z6
+	VPMADD52HUQ.BCST quotients_alpha+72(DX), Z13, Z6
 	VPADDQ           Z12, Z8, Z8
-	VPMADD52LUQ.BCST sieve_alpha+192(DX), Z19, Z5
+	VPMADD52LUQ.BCST quotients_alpha+192(DX), Z19, Z5
 	VPSRLQ           $0x34, Z8, Z12
 	VMOVDQU64        Z8, ifmaWorkspace_v+832(AX)
-	VPMADD52HUQ.BCST sieve_alpha+200(DX), Z19, Z15
+	VPMADD52HUQ.BCST quotients_alpha+200(DX), Z19, Z15
 	VPADDQ           Z12, Z11, Z11
-	VPMADD52LUQ.BCST sieve_alpha+72(DX), Z9, Z7
+	VPMADD52LUQ.BCST quotients_alpha+72(DX), Z9, Z7
 	VMOVDQU64        Z11, ifmaWorkspace_v+896(AX)
-	VPMADD52HUQ.BCST sieve_alpha+80(DX), Z9, Z6
-	VPMADD52HUQ.BCST sieve_alpha+256(DX), Z10, Z17
-	VMOVDQU64        ifmaWorkspace_u+768(AX), Z8
-	VPMADD52LUQ.BCST sieve_alpha+200(DX), Z10, Z5
-	VPMADD52LUQ.BCST sieve_alpha+256(DX), Z8, Z14
-	VPMADD52HUQ.BCST sieve_alpha+208(DX), Z10, Z15
+	VPMADD52HUQ.BCST quotients_alpha+80(DX), Z9, Z6
+	VPMADD52HUQ.BCST quotients_alpha+256(DX), Z10, Z17
+	VMOVDQU64        ifmaWorkspace_laterU+448(AX), Z8
+	VPMADD52LUQ.BCST quotients_alpha+200(DX), Z10, Z5
+	VPMADD52LUQ.BCST quotients_alpha+256(DX), Z8, Z14
+	VPMADD52HUQ.BCST quotients_alpha+208(DX), Z10, Z15
 	VPXORQ           Z9, Z9, Z9
 	VMOVDQU64        ifmaWorkspace_v+0(AX), Z12
-	VPMADD52LUQ.BCST sieve_beta+0(DX), Z12, Z9
-	VPMADD52LUQ.BCST sieve_alpha+80(DX), Z4, Z7
+	VPMADD52LUQ.BCST quotients_beta+0(DX), Z12, Z9
+	VPMADD52LUQ.BCST quotients_alpha+80(DX), Z4, Z7
 	VPXORQ           Z11, Z11, Z11
-	VPMADD52HUQ.BCST sieve_beta+8(DX), Z12, Z11
-	VPMADD52HUQ.BCST sieve_alpha+88(DX), Z4, Z6
-	VPMADD52HUQ.BCST sieve_alpha+264(DX), Z8, Z17
-	VMOVDQU64        ifmaWorkspace_u+832(AX), Z4
-	VPMADD52LUQ.BCST sieve_alpha+208(DX), Z8, Z5
-	VPMADD52LUQ.BCST sieve_alpha+264(DX), Z4, Z14
-	VPMADD52HUQ.BCST sieve_alpha+216(DX), Z8, Z15
+	VPMADD52HUQ.BCST quotients_beta+8(DX), Z12, Z11
+	VPMADD52HUQ.BCST quotients_alpha+88(DX), Z4, Z6
+	VPMADD52HUQ.BCST quotients_alpha+264(DX), Z8, Z17
+	VMOVDQU64        ifmaWorkspace_laterU+512(AX), Z4
+	VPMADD52LUQ.BCST quotients_alpha+208(DX), Z8, Z5
+	VPMADD52LUQ.BCST quotients_alpha+264(DX), Z4, Z14
+	VPMADD52HUQ.BCST quotients_alpha+216(DX), Z8, Z15
 	VMOVDQU64        ifmaWorkspace_v+64(AX), Z12
-	VPMADD52LUQ.BCST sieve_beta+8(DX), Z12, Z9
-	VPMADD52LUQ.BCST sieve_alpha+96(DX), Z19, Z7
-	VPMADD52HUQ.BCST sieve_beta+16(DX), Z12, Z11
-	VPMADD52HUQ.BCST sieve_alpha+104(DX), Z19, Z6
-	VPMADD52HUQ.BCST sieve_alpha+272(DX), Z4, Z17
-	VMOVDQU64        ifmaWorkspace_u+896(AX), Z12
-	VPMADD52LUQ.BCST sieve_alpha+216(DX), Z4, Z5
-	VPMADD52LUQ.BCST sieve_alpha+272(DX), Z12, Z14
-	VPMADD52HUQ.BCST sieve_alpha+224(DX), Z4, Z15
+	VPMADD52LUQ.BCST quotients_beta+8(DX), Z12, Z9
+	VPMADD52LUQ.BCST quotients_alpha+96(DX), Z19, Z7
+	VPMADD52HUQ.BCST quotients_beta+16(DX), Z12, Z11
+	VPMADD52HUQ.BCST quotients_alpha+104(DX), Z19, Z6
+	VPMADD52HUQ.BCST quotients_alpha+272(DX), Z4, Z17
+	VMOVDQU64        ifmaWorkspace_laterU+576(AX), Z12
+	VPMADD52LUQ.BCST quotients_alpha+216(DX), Z4, Z5
+	VPMADD52LUQ.BCST quotients_alpha+272(DX), Z12, Z14
+	VPMADD52HUQ.BCST quotients_alpha+224(DX), Z4, Z15
 	VMOVDQU64        ifmaWorkspace_v+128(AX), Z13
-	VPMADD52LUQ.BCST sieve_beta+16(DX), Z13, Z9
-	VPMADD52LUQ.BCST sieve_alpha+104(DX), Z10, Z7
-	VPMADD52HUQ.BCST sieve_beta+24(DX), Z13, Z11
-	VPMADD52HUQ.BCST sieve_alpha+112(DX), Z10, Z6
-	VPMADD52HUQ.BCST sieve_alpha+280(DX), Z12, Z17
-	VPMADD52LUQ.BCST sieve_alpha+224(DX), Z12, Z5
+	VPMADD52LUQ.BCST quotients_beta+16(DX), Z13, Z9
+	VPMADD52LUQ.BCST quotients_alpha+104(DX), Z10, Z7
+	VPMADD52HUQ.BCST quotients_beta+24(DX), Z13, Z11
+	VPMADD52HUQ.BCST quotients_alpha+112(DX), Z10, Z6
+	VPMADD52HUQ.BCST quotients_alpha+280(DX), Z12, Z17
+	VPMADD52LUQ.BCST quotients_alpha+224(DX), Z12, Z5
 	VPXORQ           Z10, Z10, Z10
 	VMOVDQU64        ifmaWorkspace_v+320(AX), Z16
-	VPMADD52LUQ.BCST sieve_beta+144(DX), Z16, Z10
-	VPMADD52HUQ.BCST sieve_alpha+232(DX), Z12, Z15
+	VPMADD52LUQ.BCST quotients_beta+144(DX), Z16, Z10
+	VPMADD52HUQ.BCST quotients_alpha+232(DX), Z12, Z15
 	VMOVDQU64        ifmaWorkspace_v+192(AX), Z13
-	VPMADD52LUQ.BCST sieve_beta+24(DX), Z13, Z9
-	VPMADD52LUQ.BCST sieve_alpha+112(DX), Z8, Z7
-	VPMADD52HUQ.BCST sieve_beta+32(DX), Z13, Z11
-	VPMADD52HUQ.BCST sieve_alpha+120(DX), Z8, Z6
+	VPMADD52LUQ.BCST quotients_beta+24(DX), Z13, Z9
+	VPMADD52LUQ.BCST quotients_alpha+112(DX), Z8, Z7
+	VPMADD52HUQ.BCST quotients_beta+32(DX), Z13, Z11
+	VPMADD52HUQ.BCST quotients_alpha+120(DX), Z8, Z6
 	VPADDQ           Z17, Z14, Z14
 	VPXORQ           Z8, Z8, Z8
 	VMOVDQU64        ifmaWorkspace_v+384(AX), Z13
-	VPMADD52HUQ.BCST sieve_beta+152(DX), Z16, Z8
-	VPMADD52LUQ.BCST sieve_beta+152(DX), Z13, Z10
+	VPMADD52HUQ.BCST quotients_beta+152(DX), Z16, Z8
+	VPMADD52LUQ.BCST quotients_beta+152(DX), Z13, Z10
 	VPADDQ           Z15, Z5, Z5
 	VMOVDQU64        ifmaWorkspace_v+256(AX), Z15
-	VPMADD52LUQ.BCST sieve_beta+32(DX), Z15, Z9
-	VPMADD52LUQ.BCST sieve_alpha+120(DX), Z4, Z7
-	VPMADD52HUQ.BCST sieve_beta+40(DX), Z15, Z11
-	VPMADD52HUQ.BCST sieve_alpha+128(DX), Z4, Z6
+	VPMADD52LUQ.BCST quotients_beta+32(DX), Z15, Z9
+	VPMADD52LUQ.BCST quotients_alpha+120(DX), Z4, Z7
+	VPMADD52HUQ.BCST quotients_beta+40(DX), Z15, Z11
+	VPMADD52HUQ.BCST quotients_alpha+128(DX), Z4, Z6
 	VPXORQ           Z4, Z4, Z4
 	VMOVDQU64        ifmaWorkspace_v+640(AX), Z18
-	VPMADD52LUQ.BCST sieve_beta+240(DX), Z18, Z4
+	VPMADD52LUQ.BCST quotients_beta+240(DX), Z18, Z4
 	VMOVDQU64        ifmaWorkspace_v+448(AX), Z17
-	VPMADD52HUQ.BCST sieve_beta+160(DX), Z13, Z8
-	VPMADD52LUQ.BCST sieve_beta+160(DX), Z17, Z10
+	VPMADD52HUQ.BCST quotients_beta+160(DX), Z13, Z8
+	VPMADD52LUQ.BCST quotients_beta+160(DX), Z17, Z10
 	VPXORQ           Z15, Z15, Z15
-	VPMADD52LUQ.BCST sieve_beta+48(DX), Z16, Z9
-	VPMADD52HUQ.BCST sieve_beta+248(DX), Z18, Z15
-	VPMADD52LUQ.BCST sieve_alpha+128(DX), Z12, Z7
-	VPMADD52HUQ.BCST sieve_beta+56(DX), Z16, Z11
-	VPMADD52HUQ.BCST sieve_alpha+136(DX), Z12, Z6
+	VPMADD52LUQ.BCST quotients_beta+48(DX), Z16, Z9
+	VPMADD52HUQ.BCST quotients_beta+248(DX), Z18, Z15
+	VPMADD52LUQ.BCST quotients_alpha+128(DX), Z12, Z7
+	VPMADD52HUQ.BCST quotients_beta+56(DX), Z16, Z11
+	VPMADD52HUQ.BCST quotients_alpha+136(DX), Z12, Z6
 	VMOVDQU64        ifmaWorkspace_v+704(AX), Z16
-	VPMADD52LUQ.BCST sieve_beta+248(DX), Z16, Z4
+	VPMADD52LUQ.BCST quotients_beta+248(DX), Z16, Z4
 	VMOVDQU64        ifmaWorkspace_v+512(AX), Z12
-	VPMADD52HUQ.BCST sieve_beta+168(DX), Z17, Z8
-	VPMADD52LUQ.BCST sieve_beta+168(DX), Z12, Z10
-	VPMADD52LUQ.BCST sieve_beta+56(DX), Z13, Z9
-	VPMADD52HUQ.BCST sieve_beta+256(DX), Z16, Z15
-	VPMADD52HUQ.BCST sieve_beta+64(DX), Z13, Z11
+	VPMADD52HUQ.BCST quotients_beta+168(DX), Z17, Z8
+	VPMADD52LUQ.BCST quotients_beta+168(DX), Z12, Z10
+	VPMADD52LUQ.BCST quotients_beta+56(DX), Z13, Z9
+	VPMADD52HUQ.BCST quotients_beta+256(DX), Z16, Z15
+	VPMADD52HUQ.BCST quotients_beta+64(DX), Z13, Z11
 	VPADDQ           Z6, Z7, Z7
 	VMOVDQU64        ifmaWorkspace_v+768(AX), Z13
-	VPMADD52LUQ.BCST sieve_beta+256(DX), Z13, Z4
+	VPMADD52LUQ.BCST quotients_beta+256(DX), Z13, Z4
 	VMOVDQU64        ifmaWorkspace_v+576(AX), Z6
-	VPMADD52HUQ.BCST sieve_beta+176(DX), Z12, Z8
-	VPMADD52LUQ.BCST sieve_beta+176(DX), Z6, Z10
-	VPMADD52LUQ.BCST sieve_beta+64(DX), Z17, Z9
-	VPMADD52HUQ.BCST sieve_beta+264(DX), Z13, Z15
-	VPMADD52HUQ.BCST sieve_beta+72(DX), Z17, Z11
+	VPMADD52HUQ.BCST quotients_beta+176(DX), Z12, Z8
+	VPMADD52LUQ.BCST quotients_beta+176(DX), Z6, Z10
+	MOVQ             f+16(FP), BX
+	VPMADD52LUQ.BCST quotients_beta+64(DX), Z17, Z9
+	VPMADD52HUQ.BCST quotients_beta+264(DX), Z13, Z15
+	CMPQ             CX, AX
+	VPMADD52HUQ.BCST quotients_beta+72(DX), Z17, Z11
 	VMOVDQU64        ifmaWorkspace_v+832(AX), Z17
-	VPMADD52LUQ.BCST sieve_beta+264(DX), Z17, Z4
-	VPMADD52HUQ.BCST sieve_beta+184(DX), Z6, Z8
-	VPMADD52LUQ.BCST sieve_beta+192(DX), Z18, Z10
-	VPMADD52LUQ.BCST sieve_beta+72(DX), Z12, Z9
-	VPMADD52HUQ.BCST sieve_beta+272(DX), Z17, Z15
-	VPMADD52HUQ.BCST sieve_beta+80(DX), Z12, Z11
+	VPMADD52LUQ.BCST quotients_beta+264(DX), Z17, Z4
+	VPMADD52HUQ.BCST quotients_beta+184(DX), Z6, Z8
+	VPMADD52LUQ.BCST quotients_beta+192(DX), Z18, Z10
+	VPMADD52LUQ.BCST quotients_beta+72(DX), Z12, Z9
+	VPMADD52HUQ.BCST quotients_beta+272(DX), Z17, Z15
+	VPMADD52HUQ.BCST quotients_beta+80(DX), Z12, Z11
 	VMOVDQU64        ifmaWorkspace_v+896(AX), Z12
-	VPMADD52LUQ.BCST sieve_beta+272(DX), Z12, Z4
-	VPMADD52HUQ.BCST sieve_beta+200(DX), Z18, Z8
-	VPMADD52LUQ.BCST sieve_beta+200(DX), Z16, Z10
-	VPMADD52LUQ.BCST sieve_beta+80(DX), Z6, Z9
-	VPMADD52HUQ.BCST sieve_beta+280(DX), Z12, Z15
-	VPMADD52HUQ.BCST sieve_beta+88(DX), Z6, Z11
-	VPMADD52HUQ.BCST sieve_beta+208(DX), Z16, Z8
-	VPMADD52LUQ.BCST sieve_beta+208(DX), Z13, Z10
-	VPMADD52LUQ.BCST sieve_beta+96(DX), Z18, Z9
+	VPMADD52LUQ.BCST quotients_beta+272(DX), Z12, Z4
+	VPMADD52HUQ.BCST quotients_beta+200(DX), Z18, Z8
+	VPMADD52LUQ.BCST quotients_beta+200(DX), Z16, Z10
+	VPMADD52LUQ.BCST quotients_beta+80(DX), Z6, Z9
+	VPMADD52HUQ.BCST quotients_beta+280(DX), Z12, Z15
+	VPMADD52HUQ.BCST quotients_beta+88(DX), Z6, Z11
+	VPMADD52HUQ.BCST quotients_beta+208(DX), Z16, Z8
+	VPMADD52LUQ.BCST quotients_beta+208(DX), Z13, Z10
+	VPMADD52LUQ.BCST quotients_beta+96(DX), Z18, Z9
 	VPADDQ           Z15, Z4, Z4
-	VPMADD52HUQ.BCST sieve_beta+104(DX), Z18, Z11
+	VPMADD52HUQ.BCST quotients_beta+104(DX), Z18, Z11
 	VPADDQ           Z4, Z14, Z6
 	VPMULTISHIFTQB   Z6, Z3, Z6
-	VPMADD52HUQ.BCST sieve_beta+216(DX), Z13, Z8
-	VPMADD52LUQ.BCST sieve_beta+216(DX), Z17, Z10
-	VPMADD52LUQ.BCST sieve_beta+104(DX), Z16, Z9
+	VPMADD52HUQ.BCST quotients_beta+216(DX), Z13, Z8
+	VPMADD52LUQ.BCST quotients_beta+216(DX), Z17, Z10
+	VPMADD52LUQ.BCST quotients_beta+104(DX), Z16, Z9
 	VPSUBQ           Z4, Z14, Z4
 	VPMULTISHIFTQB   Z4, Z3, K1, Z6
-	MOVQ             f+16(FP), BX
-	VPMADD52HUQ.BCST sieve_beta+112(DX), Z16, Z11
+	VPMADD52HUQ.BCST quotients_beta+112(DX), Z16, Z11
 	VPSUBD.BCST      filter_start+0(BX), Z6, Z6
-	VMOVDQU64        Z6, ifmaWorkspace_values+128(AX)
-	VPMADD52HUQ.BCST sieve_beta+224(DX), Z17, Z8
-	VPMADD52LUQ.BCST sieve_beta+224(DX), Z12, Z10
-	VPMADD52LUQ.BCST sieve_beta+112(DX), Z13, Z9
-	VPMADD52HUQ.BCST sieve_beta+120(DX), Z13, Z11
-	VPMADD52HUQ.BCST sieve_beta+232(DX), Z12, Z8
-	VPMADD52LUQ.BCST sieve_beta+120(DX), Z17, Z9
-	VPMADD52HUQ.BCST sieve_beta+128(DX), Z17, Z11
+	VMOVDQU64        Z6, ifmaWorkspace_cubics+128(CX)
+	VPMADD52HUQ.BCST quotients_beta+224(DX), Z17, Z8
+	VPMADD52LUQ.BCST quotients_beta+224(DX), Z12, Z10
+	VPMADD52LUQ.BCST quotients_beta+112(DX), Z13, Z9
+	VPMADD52HUQ.BCST quotients_beta+120(DX), Z13, Z11
+	VPMADD52HUQ.BCST quotients_beta+232(DX), Z12, Z8
+	VPMADD52LUQ.BCST quotients_beta+120(DX), Z17, Z9
+	VPMADD52HUQ.BCST quotients_beta+128(DX), Z17, Z11
 	VPADDQ           Z8, Z10, Z10
-	VPMADD52LUQ.BCST sieve_beta+128(DX), Z12, Z9
+	VPMADD52LUQ.BCST quotients_beta+128(DX), Z12, Z9
 	VPADDQ           Z10, Z5, Z4
-	VPMADD52HUQ.BCST sieve_beta+136(DX), Z12, Z11
+	VPMADD52HUQ.BCST quotients_beta+136(DX), Z12, Z11
 	VPMULTISHIFTQB   Z4, Z3, Z4
 	VPSUBQ           Z10, Z5, Z5
 	VPMULTISHIFTQB   Z5, Z3, K1, Z4
 	VPSUBD.BCST      filter_start+0(BX), Z4, Z4
-	VMOVDQU64        Z4, ifmaWorkspace_values+64(AX)
+	VMOVDQU64        Z4, ifmaWorkspace_cubics+64(CX)
 	VPADDQ           Z11, Z9, Z9
 	VPADDQ           Z9, Z7, Z4
 	VPMULTISHIFTQB   Z4, Z3, Z4
 	VPSUBQ           Z9, Z7, Z5
 	VPMULTISHIFTQB   Z5, Z3, K1, Z4
 	VPSUBD.BCST      filter_start+0(BX), Z4, Z4
-	VMOVDQU64        Z4, ifmaWorkspace_values+0(AX)
-	VMOVDQU64        ifmaWorkspace_values+0(AX), Z4
-	VPMINUD          ifmaWorkspace_values+64(AX), Z4, Z4
-	VPMINUD          ifmaWorkspace_values+128(AX), Z4, Z4
-	VPCMPUD.BCST     $0x02, filter_last+0(BX), Z4, K2
-	XORL             SI, SI
-	KORTESTW         K2, K2
-	JZ               next
-	VPBROADCASTD     filter_shift+0(BX), Z4
-	VPBROADCASTD     filter_fineShift+0(BX), Z5
-	VMOVDQU64        ifmaWorkspace_values+128(AX), Z8
-	VPSRLVD          Z4, Z8, Z7
-	VPSRLVD          Z5, Z8, Z8
-	VPSRLD           $0x05, Z7, Z6
-	VMOVDQU64        ifmaWorkspace_values+64(AX), Z10
-	VPSRLVD          Z4, Z10, Z9
-	MOVQ             filter_cells+0(BX), BX
-	MOVQ             $0x0000000100000001, DI
-	VPXORQ           Z11, Z11, Z11
-	KXNORW           K2, K2, K3
-	VPGATHERDD       (BX)(Z6*4), K3, Z11
-	VPSRLVD          Z5, Z10, Z10
-	VPRORVD          Z7, Z11, Z7
-	VPRORVD          Z8, Z11, Z8
-	VPBROADCASTQ     DI, Z6
-	VPANDQ           Z6, Z7, Z7
-	VPSRLD           $0x05, Z9, Z11
-	VPTESTMD         Z7, Z8, K3
-	VMOVDQU64        ifmaWorkspace_values+0(AX), Z7
-	VPSRLVD          Z4, Z7, Z8
-	KMOVW            K3, DI
-	SHLQ             $0x10, SI
-	ORQ              DI, SI
-	VPXORQ           Z4, Z4, Z4
-	KXNORW           K2, K2, K3
-	VPGATHERDD       (BX)(Z11*4), K3, Z4
-	VPSRLVD          Z5, Z7, Z7
-	VPRORVD          Z9, Z4, Z9
-	VPRORVD          Z10, Z4, Z10
-	VPANDQ           Z6, Z9, Z9
-	VPSRLD           $0x05, Z8, Z4
-	VPTESTMD         Z9, Z10, K3
-	KMOVW            K3, DI
-	SHLQ             $0x10, SI
-	ORQ              DI, SI
-	VPXORQ           Z5, Z5, Z5
-	KXNORW           K2, K2, K2
-	VPGATHERDD       (BX)(Z4*4), K2, Z5
-	VPRORVD          Z8, Z5, Z8
-	VPRORVD          Z7, Z5, Z7
-	VPANDQ           Z6, Z8, Z8
-	VPTESTMD         Z8, Z7, K2
-	KMOVW            K2, BX
-	SHLQ             $0x10, SI
-	ORQ              BX, SI
-	TESTQ            SI, SI
-	JNZ              done
+	VMOVDQU64        Z4, ifmaWorkspace_cubics+0(CX)
+	JNE              loop
+	VZEROUPPER
+	RET
+
+// func siftIFMA(work *byte, f *byte, passed *byte)
+// Requires: AVX, AVX512F
+TEXT ·siftIFMA(SB), $0-24
+	MOVQ work+0(FP), AX
+	MOVQ f+8(FP), CX
+	MOVQ passed+16(FP), DX
+	LEAQ const_groups*8+0(DX), BX
+
+loop:
+	VMOVDQU64    ifmaWorkspace_cubics+0(AX), Z0
+	VPMINUD      ifmaWorkspace_cubics+64(AX), Z0, Z0
+	VPMINUD      ifmaWorkspace_cubics+128(AX), Z0, Z0
+	VPCMPUD.BCST $0x02, filter_last+0(CX), Z0, K1
+	XORL         SI, SI
+	KORTESTW     K1, K1
+	JZ           next
+	VPBROADCASTD filter_shift+0(CX), Z0
+	VPBROADCASTD filter_fineShift+0(CX), Z1
+	VMOVDQU64    ifmaWorkspace_cubics+128(AX), Z4
+	VPSRLVD      Z0, Z4, Z3
+	VPSRLVD      Z1, Z4, Z4
+	VPSRLD       $0x05, Z3, Z2
+	VMOVDQU64    ifmaWorkspace_cubics+64(AX), Z6
+	VPSRLVD      Z0, Z6, Z5
+	MOVQ         filter_cells+0(CX), DI
+	MOVQ         $0x0000000100000001, R8
+	VPXORQ       Z7, Z7, Z7
+	KXNORW       K1, K1, K2
+	VPGATHERDD   (DI)(Z2*4), K2, Z7
+	VPSRLVD      Z1, Z6, Z6
+	VPRORVD      Z3, Z7, Z3
+	VPRORVD      Z4, Z7, Z4
+	VPBROADCASTQ R8, Z2
+	VPANDQ       Z2, Z3, Z3
+	VPSRLD       $0x05, Z5, Z7
+	VPTESTMD     Z3, Z4, K2
+	VMOVDQU64    ifmaWorkspace_cubics+0(AX), Z3
+	VPSRLVD      Z0, Z3, Z4
+	KMOVW        K2, R8
+	SHLQ         $0x10, SI
+	ORQ          R8, SI
+	VPXORQ       Z0, Z0, Z0
+	KXNORW       K1, K1, K2
+	VPGATHERDD   (DI)(Z7*4), K2, Z0
+	VPSRLVD      Z1, Z3, Z3
+	VPRORVD      Z5, Z0, Z5
+	VPRORVD      Z6, Z0, Z6
+	VPANDQ       Z2, Z5, Z5
+	VPSRLD       $0x05, Z4, Z0
+	VPTESTMD     Z5, Z6, K2
+	KMOVW        K2, R8
+	SHLQ         $0x10, SI
+	ORQ          R8, SI
+	VPXORQ       Z1, Z1, Z1
+	KXNORW       K1, K1, K1
+	VPGATHERDD   (DI)(Z0*4), K1, Z1
+	VPRORVD      Z4, Z1, Z4
+	VPRORVD      Z3, Z1, Z3
+	VPANDQ       Z2, Z4, Z4
+	VPTESTMD     Z4, Z3, K1
+	KMOVW        K1, DI
+	SHLQ         $0x10, SI
+	ORQ          DI, SI
 
 next:
-	CMPQ CX, AX
+	MOVQ SI, (DX)
+	ADDQ $0x00000140, AX
+	ADDQ $0x08, DX
+	CMPQ DX, BX
 	JNE  loop
-
-done:
-	MOVQ SI, passed+40(FP)
-	MOVQ (SP), SI
-	MOVQ SI, group+32(FP)
 	VZEROUPPER
 	RET

@@ -5,6 +5,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"testing"
+	"unsafe"
 
 	"github.com/onionctl/onionctl/internal/walk"
 )
@@ -19,6 +20,13 @@ func (e element) big() *big.Int {
 		n.Lsh(n, 64).Add(n, new(big.Int).SetUint64(e[len(e)-1-i]))
 	}
 	return n
+}
+
+func elementOfBig(n *big.Int) (e element) {
+	for i := range e {
+		e[i] = new(big.Int).And(new(big.Int).Rsh(n, 64*uint(i)), new(big.Int).SetUint64(math.MaxUint64)).Uint64()
+	}
+	return e
 }
 
 func sum(a, b *big.Int) *big.Int { return new(big.Int).Add(a, b) }
@@ -51,6 +59,14 @@ func (r edges) any() element {
 		l[i] = []uint64{0, 1, ones - 1, ones, ones}[r.IntN(5)]
 	}
 	return radix.join(l)
+}
+
+func (r edges) nonzero() element {
+	for {
+		if e := r.any(); new(big.Int).Mod(e.big(), prime).Sign() != 0 {
+			return e
+		}
+	}
 }
 
 func (r edges) below255() element {
@@ -103,63 +119,117 @@ func (p *path[E]) testMultiply(t *testing.T) {
 	}
 }
 
-func TestSiftOnEdgeValues(t *testing.T) {
+// words returns the filter values that divide left for a group, two a word.
+func (p *path[E]) words(work *workspace[E], group int) []uint64 {
+	return unsafe.Slice((*uint64)(unsafe.Pointer(&work.cubics[group])), groupPairs*p.lanes)
+}
+
+func TestDivideOnEdgeValues(t *testing.T) {
+	eachPath(t, func(t *testing.T, p testedPath) { p.testDivide(t) })
+}
+
+func (p *path[E]) testDivide(t *testing.T) {
+	random, work, tab := newEdges(), new(workspace[E]), new(table)
+	var constants [groups]plainQuotients
+	for g := range constants {
+		constants[g], tab.quotients[g] = random.quotients(p.radix)
+	}
+	for range 32 / p.lanes {
+		f := &filter{start: random.Uint32()}
+		w, rho := p.fill(&work.w, random.below255), p.fill(&work.rho[0], random.below255)
+		p.multiply(work, tab) // for the multiples of rho
+
+		// Each D takes the inverse from one edge value to the next.
+		var u0 [groups][]*big.Int
+		inverse := p.fill(&work.inverse, random.nonzero)
+		for g := groups - 1; g >= 0; g-- {
+			u0[g] = p.fill(&work.products[g], random.any)
+			for lane, before := range inverse {
+				u0[g][lane], inverse[lane] = product(before, u0[g][lane]), random.nonzero().big()
+				p.set(&work.cubics[g], lane, elementOfBig(product(inverse[lane], new(big.Int).ModInverse(before, prime))))
+			}
+		}
+
+		p.divide(work, tab, f)
+
+		for g := range groups {
+			for lane, u := range u0[g] {
+				p.expect(t, "u", &work.products[g], lane, u)
+				for key, y := range constants[g].keys(u, w[lane], rho[lane]) {
+					got := uint32(p.words(work, g)[key/2*p.lanes+lane]>>(key%2*32)) + f.start
+					if off := int32(got - filterValue(y)); off < -slack || off > slack {
+						t.Fatalf("the filter value of key %d of group %d in lane %d is off by %d", key, g, lane, off)
+					}
+				}
+			}
+		}
+	}
+}
+
+type plainQuotients struct {
+	minusC, alpha, beta []*big.Int
+}
+
+func (r edges) quotients(in radix) (plain plainQuotients, q quotients) {
+	for k := range q.minusC {
+		e := r.below255()
+		plain.minusC, q.minusC[k] = append(plain.minusC, e.big()), in.split(e)
+	}
+	for i := range q.alpha {
+		a, b := r.any().field(), r.any().field()
+		plain.alpha, q.alpha[i] = append(plain.alpha, elementOf(&a).big()), in.weight(&a)
+		plain.beta, q.beta[i] = append(plain.beta, elementOf(&b).big()), in.weight(&b)
+	}
+	return plain, q
+}
+
+// keys returns the y of each pair, plus before minus.
+func (q plainQuotients) keys(u0, w, rho *big.Int) (ys []*big.Int) {
+	u := []*big.Int{u0}
+	for k, minusC := range q.minusC {
+		u = append(u, product(u[k], sum(w, minusC)))
+	}
+	next := 0
+	for pair := range groupPairs {
+		even, odd := new(big.Int), new(big.Int)
+		for _, uk := range u[pair:] {
+			even.Add(even, product(uk, q.alpha[next]))
+			odd.Add(odd, product(product(uk, rho), q.beta[next]))
+			next++
+		}
+		ys = append(ys, sum(even, odd), new(big.Int).Sub(even, odd))
+	}
+	return ys
+}
+
+func TestSiftAgreesWithTheFilter(t *testing.T) {
 	eachPath(t, func(t *testing.T, p testedPath) { p.testSift(t) })
 }
 
 func (p *path[E]) testSift(t *testing.T) {
-	random, work, tab := newEdges(), new(workspace[E]), new(table)
-	f := newFilter(compile(t, "vanity"))
-	f.last = math.MaxUint32
-	for i := range f.cells {
-		f.cells[i] = random.Uint32()
-	}
-	var rho []*big.Int
-	for turn := range 20_000 / p.lanes {
-		if turn%32 == 0 {
-			rho = p.fill(&work.rho[0], random.below255)
-			p.multiply(work, tab)
-		}
-		s := &tab.sieves[0]
-		var alpha, beta [len(s.alpha)]*big.Int
-		for i := range alpha {
-			a, b := random.any().field(), random.any().field()
-			s.alpha[i], s.beta[i] = p.radix.weight(&a), p.radix.weight(&b)
-			alpha[i], beta[i] = elementOf(&a).big(), elementOf(&b).big()
-		}
-		for k := range s.minusC {
-			s.minusC[k] = p.radix.split(random.below255())
-		}
-		w := p.fill(&work.w, random.below255)
-		inverse, before, d := p.fill(&work.inverse, random.any), p.fill(&work.products[0], random.any), p.fill(&work.cubics[0], random.any)
-
-		_, passed := p.sift(work, tab, f, 1)
-
-		for lane := range p.lanes {
-			p.expect(t, "the inverse", &work.inverse, lane, product(inverse[lane], d[lane]))
-			u := []*big.Int{product(inverse[lane], before[lane])}
-			for k, minusC := range s.minusC {
-				u = append(u, product(u[k], sum(w[lane], p.radix.join(minusC).big())))
+	random, work := newEdges(), new(workspace[E])
+	for _, patterns := range [][]string{{"vanity"}, randomPrefixes(1000), {"[a-m]"}} {
+		f := newFilter(compile(t, patterns...))
+		// About half of the groups get a value from an end of what passes.
+		value := func() uint32 {
+			if random.IntN(8*p.lanes) == 0 {
+				return []uint32{0, f.last}[random.IntN(2)]
 			}
-			p.expect(t, "u", &work.u[0], lane, u[0])
-			next := 0
-			for pair := range groupPairs {
-				even, odd := new(big.Int), new(big.Int)
-				for _, uk := range u[pair:] {
-					even.Add(even, product(uk, alpha[next]))
-					odd.Add(odd, product(product(uk, rho[lane]), beta[next]))
-					next++
-				}
-				for minus, y := range []*big.Int{sum(even, odd), new(big.Int).Sub(even, odd)} {
-					key := 2*(pair*p.lanes+lane) + minus
-					got := work.values[key]
-					if off := int32(got + f.start - filterValue(y)); off < -slack || off > slack {
-						t.Fatalf("the filter value of pair %d in lane %d is off by %d", pair, lane, off)
-					}
-					if bit := passed >> key & 1; bit != f.passes(got) {
-						t.Fatalf("pair %d in lane %d is marked %d for the value %#x", pair, lane, bit, got)
-					}
-				}
+			return random.Uint32()
+		}
+		var got, want candidates
+		for g := range groups {
+			got[g] = math.MaxUint64 // from an earlier round
+			for i := range p.words(work, g) {
+				plus, minus := value(), value()
+				p.words(work, g)[i] = uint64(minus)<<32 | uint64(plus)
+				want[g] |= (f.passes(plus) | f.passes(minus)<<1) << (2 * i)
+			}
+		}
+		p.sift(work, f, &got)
+		for g := range groups {
+			if got[g] != want[g] {
+				t.Fatalf("for %d patterns, group %d has the candidates %#x, want %#x", len(patterns), g, got[g], want[g])
 			}
 		}
 	}

@@ -12,6 +12,7 @@ var mulx = &path[element]{
 	set:       portable.set,
 	get:       portable.get,
 	multiply:  multiplyMULX,
+	divide:    divideMULX,
 	sift:      siftMULX,
 }
 
@@ -19,4 +20,5 @@ var mulx = &path[element]{
 type mulxWorkspace = workspace[element]
 
 func multiplyMULX(work *mulxWorkspace, t *table)
-func siftMULX(work *mulxWorkspace, t *table, f *filter, end int) (group int, passed uint64)
+func divideMULX(work *mulxWorkspace, t *table, f *filter)
+func siftMULX(work *mulxWorkspace, f *filter, passed *candidates)

@@ -416,23 +416,18 @@ loop:
 	VZEROUPPER
 	RET
 
-// func siftMULX(work *byte, t *byte, f *byte, end int) (group int, passed uint64)
+// func divideMULX(work *byte, t *byte, f *byte)
 // Requires: ADX, AVX, AVX2, BMI2
-TEXT ·siftMULX(SB), $8-48
-	MOVQ   work+0(FP), AX
-	MOVQ   work+0(FP), CX
-	MOVQ   t+8(FP), BX
-	MOVQ   end+24(FP), DX
-	MOVQ   DX, (SP)
-	IMUL3Q $0x00000020, DX, SI
-	ADDQ   SI, CX
-	IMUL3Q $0x00000290, DX, SI
-	LEAQ   table_sieves+0(BX)(SI*1), BX
+TEXT ·divideMULX(SB), $0-24
+	MOVQ work+0(FP), AX
+	MOVQ work+0(FP), CX
+	LEAQ const_groups*32+0(CX), CX
+	MOVQ t+8(FP), BX
+	LEAQ table_quotients+const_groups*quotients__size+0(BX), BX
 
 loop:
 	SUBQ $0x00000020, CX
-	SUBQ $0x00000290, BX
-	DECQ (SP)
+	LEAQ -quotients__size+0(BX), BX
 
 	// u[0] = inverse·product
 	MOVQ   mulxWorkspace_inverse+0(AX), DX
@@ -508,13 +503,13 @@ loop:
 	ADCQ   R8, R8
 	IMUL3Q $0x13, R8, R8
 	ADDQ   R8, SI
-	MOVQ   SI, mulxWorkspace_u+0(AX)
+	MOVQ   SI, mulxWorkspace_products+0(CX)
 	ADCQ   $0x00, DI
-	MOVQ   DI, mulxWorkspace_u+8(AX)
+	MOVQ   DI, mulxWorkspace_products+8(CX)
 	ADCQ   $0x00, R9
-	MOVQ   R9, mulxWorkspace_u+16(AX)
+	MOVQ   R9, mulxWorkspace_products+16(CX)
 	ADCQ   $0x00, R10
-	MOVQ   R10, mulxWorkspace_u+24(AX)
+	MOVQ   R10, mulxWorkspace_products+24(CX)
 
 	// inverse = inverse·D
 	MOVQ   mulxWorkspace_inverse+0(AX), DX
@@ -600,18 +595,18 @@ loop:
 
 	// u[1] = u[0]·(w − C)
 	MOVQ   mulxWorkspace_w+0(AX), DX
-	ADDQ   sieve_minusC+0(BX), DX
+	ADDQ   quotients_minusC+0(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+0(AX)
 	MOVQ   mulxWorkspace_w+8(AX), DX
-	ADCQ   sieve_minusC+8(BX), DX
+	ADCQ   quotients_minusC+8(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+8(AX)
 	MOVQ   mulxWorkspace_w+16(AX), DX
-	ADCQ   sieve_minusC+16(BX), DX
+	ADCQ   quotients_minusC+16(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+16(AX)
 	MOVQ   mulxWorkspace_w+24(AX), DX
-	ADCQ   sieve_minusC+24(BX), DX
+	ADCQ   quotients_minusC+24(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+24(AX)
-	MOVQ   mulxWorkspace_u+0(AX), DX
+	MOVQ   mulxWorkspace_products+0(CX), DX
 	MULXQ  mulxWorkspace_factors+0(AX), SI, DI
 	MULXQ  mulxWorkspace_factors+8(AX), R8, R9
 	ADDQ   R8, DI
@@ -620,7 +615,7 @@ loop:
 	MULXQ  mulxWorkspace_factors+24(AX), DX, R8
 	ADCQ   DX, R10
 	ADCQ   $0x00, R8
-	MOVQ   mulxWorkspace_u+8(AX), DX
+	MOVQ   mulxWorkspace_products+8(CX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_factors+0(AX), R12, R13
 	ADCXQ  R12, DI
@@ -635,7 +630,7 @@ loop:
 	ADCXQ  DX, R8
 	ADOXQ  R11, R12
 	ADCXQ  R11, R12
-	MOVQ   mulxWorkspace_u+16(AX), DX
+	MOVQ   mulxWorkspace_products+16(CX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_factors+0(AX), R13, R14
 	ADCXQ  R13, R9
@@ -650,7 +645,7 @@ loop:
 	ADCXQ  DX, R12
 	ADOXQ  R11, R13
 	ADCXQ  R11, R13
-	MOVQ   mulxWorkspace_u+24(AX), DX
+	MOVQ   mulxWorkspace_products+24(CX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_factors+0(AX), R14, R15
 	ADCXQ  R14, R10
@@ -684,16 +679,16 @@ loop:
 	ADCQ   R8, R8
 	IMUL3Q $0x13, R8, R8
 	ADDQ   R8, SI
-	MOVQ   SI, mulxWorkspace_u+32(AX)
+	MOVQ   SI, mulxWorkspace_laterU+0(AX)
 	ADCQ   $0x00, DI
-	MOVQ   DI, mulxWorkspace_u+40(AX)
+	MOVQ   DI, mulxWorkspace_laterU+8(AX)
 	ADCQ   $0x00, R9
-	MOVQ   R9, mulxWorkspace_u+48(AX)
+	MOVQ   R9, mulxWorkspace_laterU+16(AX)
 	ADCQ   $0x00, R10
-	MOVQ   R10, mulxWorkspace_u+56(AX)
+	MOVQ   R10, mulxWorkspace_laterU+24(AX)
 
 	// v[0] = u[0]·rho
-	MOVQ   mulxWorkspace_u+0(AX), DX
+	MOVQ   mulxWorkspace_products+0(CX), DX
 	MULXQ  mulxWorkspace_rho+0(AX), SI, DI
 	MULXQ  mulxWorkspace_rho+8(AX), R8, R9
 	ADDQ   R8, DI
@@ -702,7 +697,7 @@ loop:
 	MULXQ  mulxWorkspace_rho+24(AX), DX, R8
 	ADCQ   DX, R10
 	ADCQ   $0x00, R8
-	MOVQ   mulxWorkspace_u+8(AX), DX
+	MOVQ   mulxWorkspace_products+8(CX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R12, R13
 	ADCXQ  R12, DI
@@ -717,7 +712,7 @@ loop:
 	ADCXQ  DX, R8
 	ADOXQ  R11, R12
 	ADCXQ  R11, R12
-	MOVQ   mulxWorkspace_u+16(AX), DX
+	MOVQ   mulxWorkspace_products+16(CX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R13, R14
 	ADCXQ  R13, R9
@@ -732,7 +727,7 @@ loop:
 	ADCXQ  DX, R12
 	ADOXQ  R11, R13
 	ADCXQ  R11, R13
-	MOVQ   mulxWorkspace_u+24(AX), DX
+	MOVQ   mulxWorkspace_products+24(CX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R14, R15
 	ADCXQ  R14, R10
@@ -776,18 +771,18 @@ loop:
 
 	// u[2] = u[1]·(w − C)
 	MOVQ   mulxWorkspace_w+0(AX), DX
-	ADDQ   sieve_minusC+40(BX), DX
+	ADDQ   quotients_minusC+40(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+32(AX)
 	MOVQ   mulxWorkspace_w+8(AX), DX
-	ADCQ   sieve_minusC+48(BX), DX
+	ADCQ   quotients_minusC+48(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+40(AX)
 	MOVQ   mulxWorkspace_w+16(AX), DX
-	ADCQ   sieve_minusC+56(BX), DX
+	ADCQ   quotients_minusC+56(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+48(AX)
 	MOVQ   mulxWorkspace_w+24(AX), DX
-	ADCQ   sieve_minusC+64(BX), DX
+	ADCQ   quotients_minusC+64(BX), DX
 	MOVQ   DX, mulxWorkspace_factors+56(AX)
-	MOVQ   mulxWorkspace_u+32(AX), DX
+	MOVQ   mulxWorkspace_laterU+0(AX), DX
 	MULXQ  mulxWorkspace_factors+32(AX), SI, DI
 	MULXQ  mulxWorkspace_factors+40(AX), R8, R9
 	ADDQ   R8, DI
@@ -796,7 +791,7 @@ loop:
 	MULXQ  mulxWorkspace_factors+56(AX), DX, R8
 	ADCQ   DX, R10
 	ADCQ   $0x00, R8
-	MOVQ   mulxWorkspace_u+40(AX), DX
+	MOVQ   mulxWorkspace_laterU+8(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_factors+32(AX), R12, R13
 	ADCXQ  R12, DI
@@ -811,7 +806,7 @@ loop:
 	ADCXQ  DX, R8
 	ADOXQ  R11, R12
 	ADCXQ  R11, R12
-	MOVQ   mulxWorkspace_u+48(AX), DX
+	MOVQ   mulxWorkspace_laterU+16(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_factors+32(AX), R13, R14
 	ADCXQ  R13, R9
@@ -826,7 +821,7 @@ loop:
 	ADCXQ  DX, R12
 	ADOXQ  R11, R13
 	ADCXQ  R11, R13
-	MOVQ   mulxWorkspace_u+56(AX), DX
+	MOVQ   mulxWorkspace_laterU+24(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_factors+32(AX), R14, R15
 	ADCXQ  R14, R10
@@ -860,16 +855,16 @@ loop:
 	ADCQ   R8, R8
 	IMUL3Q $0x13, R8, R8
 	ADDQ   R8, SI
-	MOVQ   SI, mulxWorkspace_u+64(AX)
+	MOVQ   SI, mulxWorkspace_laterU+32(AX)
 	ADCQ   $0x00, DI
-	MOVQ   DI, mulxWorkspace_u+72(AX)
+	MOVQ   DI, mulxWorkspace_laterU+40(AX)
 	ADCQ   $0x00, R9
-	MOVQ   R9, mulxWorkspace_u+80(AX)
+	MOVQ   R9, mulxWorkspace_laterU+48(AX)
 	ADCQ   $0x00, R10
-	MOVQ   R10, mulxWorkspace_u+88(AX)
+	MOVQ   R10, mulxWorkspace_laterU+56(AX)
 
 	// v[1] = u[1]·rho
-	MOVQ   mulxWorkspace_u+32(AX), DX
+	MOVQ   mulxWorkspace_laterU+0(AX), DX
 	MULXQ  mulxWorkspace_rho+0(AX), SI, DI
 	MULXQ  mulxWorkspace_rho+8(AX), R8, R9
 	ADDQ   R8, DI
@@ -878,7 +873,7 @@ loop:
 	MULXQ  mulxWorkspace_rho+24(AX), DX, R8
 	ADCQ   DX, R10
 	ADCQ   $0x00, R8
-	MOVQ   mulxWorkspace_u+40(AX), DX
+	MOVQ   mulxWorkspace_laterU+8(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R12, R13
 	ADCXQ  R12, DI
@@ -893,7 +888,7 @@ loop:
 	ADCXQ  DX, R8
 	ADOXQ  R11, R12
 	ADCXQ  R11, R12
-	MOVQ   mulxWorkspace_u+48(AX), DX
+	MOVQ   mulxWorkspace_laterU+16(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R13, R14
 	ADCXQ  R13, R9
@@ -908,7 +903,7 @@ loop:
 	ADCXQ  DX, R12
 	ADOXQ  R11, R13
 	ADCXQ  R11, R13
-	MOVQ   mulxWorkspace_u+56(AX), DX
+	MOVQ   mulxWorkspace_laterU+24(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R14, R15
 	ADCXQ  R14, R10
@@ -951,7 +946,7 @@ loop:
 	MOVQ   R10, mulxWorkspace_v+56(AX)
 
 	// v[2] = u[2]·rho
-	MOVQ   mulxWorkspace_u+64(AX), DX
+	MOVQ   mulxWorkspace_laterU+32(AX), DX
 	MULXQ  mulxWorkspace_rho+0(AX), SI, DI
 	MULXQ  mulxWorkspace_rho+8(AX), R8, R9
 	ADDQ   R8, DI
@@ -960,7 +955,7 @@ loop:
 	MULXQ  mulxWorkspace_rho+24(AX), DX, R8
 	ADCQ   DX, R10
 	ADCQ   $0x00, R8
-	MOVQ   mulxWorkspace_u+72(AX), DX
+	MOVQ   mulxWorkspace_laterU+40(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R12, R13
 	ADCXQ  R12, DI
@@ -975,7 +970,7 @@ loop:
 	ADCXQ  DX, R8
 	ADOXQ  R11, R12
 	ADCXQ  R11, R12
-	MOVQ   mulxWorkspace_u+80(AX), DX
+	MOVQ   mulxWorkspace_laterU+48(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R13, R14
 	ADCXQ  R13, R9
@@ -990,7 +985,7 @@ loop:
 	ADCXQ  DX, R12
 	ADOXQ  R11, R13
 	ADCXQ  R11, R13
-	MOVQ   mulxWorkspace_u+88(AX), DX
+	MOVQ   mulxWorkspace_laterU+56(AX), DX
 	XORL   R11, R11
 	MULXQ  mulxWorkspace_rho+0(AX), R14, R15
 	ADCXQ  R14, R10
@@ -1032,43 +1027,43 @@ loop:
 	ADCQ   $0x00, R10
 	MOVQ   R10, mulxWorkspace_v+88(AX)
 
-	// the filter
+	// the filter values
 	MOVQ         f+16(FP), DX
-	VMOVDQU      mulxWorkspace_u+0(AX), Y0
+	VMOVDQU      mulxWorkspace_products+0(CX), Y0
 	VPSHUFD      $0xb1, Y0, Y1
-	VPMULLD      sieve_alpha+0(BX), Y1, Y2
-	VPMULUDQ     sieve_alpha+0(BX), Y0, Y0
-	VPMULUDQ     sieve_alpha+12(BX), Y1, Y1
+	VPMULLD      quotients_alpha+0(BX), Y1, Y2
+	VPMULUDQ     quotients_alpha+0(BX), Y0, Y0
+	VPMULUDQ     quotients_alpha+12(BX), Y1, Y1
 	VPADDQ       Y1, Y0, Y0
-	VMOVDQU      mulxWorkspace_u+32(AX), Y1
+	VMOVDQU      mulxWorkspace_laterU+0(AX), Y1
 	VPSHUFD      $0xb1, Y1, Y3
-	VPMULLD      sieve_alpha+48(BX), Y3, Y4
-	VPMULUDQ     sieve_alpha+48(BX), Y1, Y5
-	VPMULUDQ     sieve_alpha+60(BX), Y3, Y6
+	VPMULLD      quotients_alpha+48(BX), Y3, Y4
+	VPMULUDQ     quotients_alpha+48(BX), Y1, Y5
+	VPMULUDQ     quotients_alpha+60(BX), Y3, Y6
 	VPADDQ       Y6, Y5, Y5
 	VPADDD       Y2, Y4, Y4
 	VPADDQ       Y0, Y5, Y5
-	VPMULLD      sieve_alpha+144(BX), Y3, Y0
-	VPMULUDQ     sieve_alpha+144(BX), Y1, Y1
-	VPMULUDQ     sieve_alpha+156(BX), Y3, Y2
+	VPMULLD      quotients_alpha+144(BX), Y3, Y0
+	VPMULUDQ     quotients_alpha+144(BX), Y1, Y1
+	VPMULUDQ     quotients_alpha+156(BX), Y3, Y2
 	VPADDQ       Y2, Y1, Y1
-	VMOVDQU      mulxWorkspace_u+64(AX), Y2
+	VMOVDQU      mulxWorkspace_laterU+32(AX), Y2
 	VPSHUFD      $0xb1, Y2, Y3
-	VPMULLD      sieve_alpha+96(BX), Y3, Y6
-	VPMULUDQ     sieve_alpha+96(BX), Y2, Y7
-	VPMULUDQ     sieve_alpha+108(BX), Y3, Y8
+	VPMULLD      quotients_alpha+96(BX), Y3, Y6
+	VPMULUDQ     quotients_alpha+96(BX), Y2, Y7
+	VPMULUDQ     quotients_alpha+108(BX), Y3, Y8
 	VPADDQ       Y8, Y7, Y7
 	VPADDD       Y4, Y6, Y6
 	VPADDQ       Y5, Y7, Y7
-	VPMULLD      sieve_alpha+192(BX), Y3, Y4
-	VPMULUDQ     sieve_alpha+192(BX), Y2, Y5
-	VPMULUDQ     sieve_alpha+204(BX), Y3, Y8
+	VPMULLD      quotients_alpha+192(BX), Y3, Y4
+	VPMULUDQ     quotients_alpha+192(BX), Y2, Y5
+	VPMULUDQ     quotients_alpha+204(BX), Y3, Y8
 	VPADDQ       Y8, Y5, Y5
 	VPADDD       Y0, Y4, Y4
 	VPADDQ       Y1, Y5, Y5
-	VPMULLD      sieve_alpha+240(BX), Y3, Y0
-	VPMULUDQ     sieve_alpha+240(BX), Y2, Y1
-	VPMULUDQ     sieve_alpha+252(BX), Y3, Y2
+	VPMULLD      quotients_alpha+240(BX), Y3, Y0
+	VPMULUDQ     quotients_alpha+240(BX), Y2, Y1
+	VPMULUDQ     quotients_alpha+252(BX), Y3, Y2
 	VPADDQ       Y2, Y1, Y1
 	VPSRLQ       $0x20, Y7, Y7
 	VPADDD       Y7, Y6, Y6
@@ -1078,39 +1073,39 @@ loop:
 	VPADDD       Y1, Y0, Y0
 	VMOVDQU      mulxWorkspace_v+0(AX), Y1
 	VPSHUFD      $0xb1, Y1, Y2
-	VPMULLD      sieve_beta+0(BX), Y2, Y3
-	VPMULUDQ     sieve_beta+0(BX), Y1, Y1
-	VPMULUDQ     sieve_beta+12(BX), Y2, Y2
+	VPMULLD      quotients_beta+0(BX), Y2, Y3
+	VPMULUDQ     quotients_beta+0(BX), Y1, Y1
+	VPMULUDQ     quotients_beta+12(BX), Y2, Y2
 	VPADDQ       Y2, Y1, Y1
 	VMOVDQU      mulxWorkspace_v+32(AX), Y2
 	VPSHUFD      $0xb1, Y2, Y5
-	VPMULLD      sieve_beta+48(BX), Y5, Y7
-	VPMULUDQ     sieve_beta+48(BX), Y2, Y8
-	VPMULUDQ     sieve_beta+60(BX), Y5, Y9
+	VPMULLD      quotients_beta+48(BX), Y5, Y7
+	VPMULUDQ     quotients_beta+48(BX), Y2, Y8
+	VPMULUDQ     quotients_beta+60(BX), Y5, Y9
 	VPADDQ       Y9, Y8, Y8
 	VPADDD       Y3, Y7, Y7
 	VPADDQ       Y1, Y8, Y8
-	VPMULLD      sieve_beta+144(BX), Y5, Y1
-	VPMULUDQ     sieve_beta+144(BX), Y2, Y2
-	VPMULUDQ     sieve_beta+156(BX), Y5, Y3
+	VPMULLD      quotients_beta+144(BX), Y5, Y1
+	VPMULUDQ     quotients_beta+144(BX), Y2, Y2
+	VPMULUDQ     quotients_beta+156(BX), Y5, Y3
 	VPADDQ       Y3, Y2, Y2
 	VMOVDQU      mulxWorkspace_v+64(AX), Y3
 	VPSHUFD      $0xb1, Y3, Y5
-	VPMULLD      sieve_beta+96(BX), Y5, Y9
-	VPMULUDQ     sieve_beta+96(BX), Y3, Y10
-	VPMULUDQ     sieve_beta+108(BX), Y5, Y11
+	VPMULLD      quotients_beta+96(BX), Y5, Y9
+	VPMULUDQ     quotients_beta+96(BX), Y3, Y10
+	VPMULUDQ     quotients_beta+108(BX), Y5, Y11
 	VPADDQ       Y11, Y10, Y10
 	VPADDD       Y7, Y9, Y9
 	VPADDQ       Y8, Y10, Y10
-	VPMULLD      sieve_beta+192(BX), Y5, Y7
-	VPMULUDQ     sieve_beta+192(BX), Y3, Y8
-	VPMULUDQ     sieve_beta+204(BX), Y5, Y11
+	VPMULLD      quotients_beta+192(BX), Y5, Y7
+	VPMULUDQ     quotients_beta+192(BX), Y3, Y8
+	VPMULUDQ     quotients_beta+204(BX), Y5, Y11
 	VPADDQ       Y11, Y8, Y8
 	VPADDD       Y1, Y7, Y7
 	VPADDQ       Y2, Y8, Y8
-	VPMULLD      sieve_beta+240(BX), Y5, Y1
-	VPMULUDQ     sieve_beta+240(BX), Y3, Y2
-	VPMULUDQ     sieve_beta+252(BX), Y5, Y3
+	VPMULLD      quotients_beta+240(BX), Y5, Y1
+	VPMULUDQ     quotients_beta+240(BX), Y3, Y2
+	VPMULUDQ     quotients_beta+252(BX), Y5, Y3
 	VPADDQ       Y3, Y2, Y2
 	VPSRLQ       $0x20, Y10, Y10
 	VPADDD       Y10, Y9, Y9
@@ -1132,86 +1127,96 @@ loop:
 	VPADDD       Y1, Y0, Y2
 	VPSUBD       Y1, Y0, Y0
 	VPBLENDD     $0xaa, Y0, Y2, Y2
-	VMOVDQU      Y2, mulxWorkspace_values+0(AX)
+	VMOVDQU      Y2, mulxWorkspace_cubics+0(CX)
+	CMPQ         CX, AX
+	JNE          loop
+	VZEROUPPER
+	RET
+
+// func siftMULX(work *byte, f *byte, passed *byte)
+// Requires: AVX, AVX2, BMI2
+TEXT ·siftMULX(SB), $0-24
+	MOVQ work+0(FP), AX
+	MOVQ f+8(FP), CX
+	MOVQ passed+16(FP), DX
+	LEAQ const_groups*8+0(DX), BX
+
+loop:
 	XORL         SI, SI
-	VPBROADCASTD filter_last+0(DX), Y0
-	VPMINUD      mulxWorkspace_values+0(AX), Y0, Y0
-	VPCMPEQD     mulxWorkspace_values+0(AX), Y0, Y0
+	VPBROADCASTD filter_last+0(CX), Y0
+	VPMINUD      mulxWorkspace_cubics+0(AX), Y0, Y0
+	VPCMPEQD     mulxWorkspace_cubics+0(AX), Y0, Y0
 	VPTEST       Y0, Y0
 	JZ           next
-	MOVL         filter_shift+0(DX), DI
-	MOVL         filter_fineShift+0(DX), R8
-	MOVQ         filter_cells+0(DX), DX
-	SHRXL        DI, mulxWorkspace_values+20(AX), R9
-	SHRXL        R8, mulxWorkspace_values+20(AX), R10
-	MOVL         R9, R11
-	SHRL         $0x05, R11
-	MOVL         (DX)(R11*4), R11
-	SHRXL        R9, R11, R9
-	SHRXL        R10, R11, R10
-	ANDL         R10, R9
-	SHRL         $0x01, R9
+	MOVL         filter_shift+0(CX), DI
+	MOVL         filter_fineShift+0(CX), R8
+	MOVQ         filter_cells+0(CX), R9
+	SHRXL        DI, mulxWorkspace_cubics+20(AX), R10
+	SHRXL        R8, mulxWorkspace_cubics+20(AX), R11
+	MOVL         R10, R12
+	SHRL         $0x05, R12
+	MOVL         (R9)(R12*4), R12
+	SHRXL        R10, R12, R10
+	SHRXL        R11, R12, R11
+	ANDL         R11, R10
+	SHRL         $0x01, R10
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+16(AX), R9
-	SHRXL        R8, mulxWorkspace_values+16(AX), R10
-	MOVL         R9, R11
-	SHRL         $0x05, R11
-	MOVL         (DX)(R11*4), R11
-	SHRXL        R9, R11, R9
-	SHRXL        R10, R11, R10
-	ANDL         R10, R9
-	SHRL         $0x01, R9
+	SHRXL        DI, mulxWorkspace_cubics+16(AX), R10
+	SHRXL        R8, mulxWorkspace_cubics+16(AX), R11
+	MOVL         R10, R12
+	SHRL         $0x05, R12
+	MOVL         (R9)(R12*4), R12
+	SHRXL        R10, R12, R10
+	SHRXL        R11, R12, R11
+	ANDL         R11, R10
+	SHRL         $0x01, R10
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+12(AX), R9
-	SHRXL        R8, mulxWorkspace_values+12(AX), R10
-	MOVL         R9, R11
-	SHRL         $0x05, R11
-	MOVL         (DX)(R11*4), R11
-	SHRXL        R9, R11, R9
-	SHRXL        R10, R11, R10
-	ANDL         R10, R9
-	SHRL         $0x01, R9
+	SHRXL        DI, mulxWorkspace_cubics+12(AX), R10
+	SHRXL        R8, mulxWorkspace_cubics+12(AX), R11
+	MOVL         R10, R12
+	SHRL         $0x05, R12
+	MOVL         (R9)(R12*4), R12
+	SHRXL        R10, R12, R10
+	SHRXL        R11, R12, R11
+	ANDL         R11, R10
+	SHRL         $0x01, R10
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+8(AX), R9
-	SHRXL        R8, mulxWorkspace_values+8(AX), R10
-	MOVL         R9, R11
-	SHRL         $0x05, R11
-	MOVL         (DX)(R11*4), R11
-	SHRXL        R9, R11, R9
-	SHRXL        R10, R11, R10
-	ANDL         R10, R9
-	SHRL         $0x01, R9
+	SHRXL        DI, mulxWorkspace_cubics+8(AX), R10
+	SHRXL        R8, mulxWorkspace_cubics+8(AX), R11
+	MOVL         R10, R12
+	SHRL         $0x05, R12
+	MOVL         (R9)(R12*4), R12
+	SHRXL        R10, R12, R10
+	SHRXL        R11, R12, R11
+	ANDL         R11, R10
+	SHRL         $0x01, R10
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+4(AX), R9
-	SHRXL        R8, mulxWorkspace_values+4(AX), R10
-	MOVL         R9, R11
-	SHRL         $0x05, R11
-	MOVL         (DX)(R11*4), R11
-	SHRXL        R9, R11, R9
-	SHRXL        R10, R11, R10
-	ANDL         R10, R9
-	SHRL         $0x01, R9
+	SHRXL        DI, mulxWorkspace_cubics+4(AX), R10
+	SHRXL        R8, mulxWorkspace_cubics+4(AX), R11
+	MOVL         R10, R12
+	SHRL         $0x05, R12
+	MOVL         (R9)(R12*4), R12
+	SHRXL        R10, R12, R10
+	SHRXL        R11, R12, R11
+	ANDL         R11, R10
+	SHRL         $0x01, R10
 	ADCQ         SI, SI
-	SHRXL        DI, mulxWorkspace_values+0(AX), DI
-	SHRXL        R8, mulxWorkspace_values+0(AX), R8
-	MOVL         DI, R9
-	SHRL         $0x05, R9
-	MOVL         (DX)(R9*4), R9
-	SHRXL        DI, R9, DI
-	SHRXL        R8, R9, R8
+	SHRXL        DI, mulxWorkspace_cubics+0(AX), DI
+	SHRXL        R8, mulxWorkspace_cubics+0(AX), R8
+	MOVL         DI, R10
+	SHRL         $0x05, R10
+	MOVL         (R9)(R10*4), R10
+	SHRXL        DI, R10, DI
+	SHRXL        R8, R10, R8
 	ANDL         R8, DI
 	SHRL         $0x01, DI
 	ADCQ         SI, SI
-	TESTQ        SI, SI
-	JNZ          done
 
 next:
-	CMPQ CX, AX
+	MOVQ SI, (DX)
+	ADDQ $0x00000020, AX
+	ADDQ $0x08, DX
+	CMPQ DX, BX
 	JNE  loop
-
-done:
-	MOVQ SI, passed+40(FP)
-	MOVQ (SP), SI
-	MOVQ SI, group+32(FP)
 	VZEROUPPER
 	RET

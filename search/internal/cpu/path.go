@@ -22,17 +22,22 @@ var shape = walk.Shape{Starts: maxStarts, Lanes: 1, Pairs: groups * groupPairs}
 // is large, so Go aligns it to a page. Below, d₀ to d₂ are a group's w − C, and D is their product.
 type workspace[E any] struct {
 	w, w2   E           // y² and y⁴ of the centre, below 2^255
-	rho     [maxLimbs]E // x·(1 + d·y²)/y, below 2^255; then room for multiples that multiply leaves for sift
-	inverse E           // −y over the product of the cubics up to and including the next one to sift
-	factors [2]E        // of the multiplications in hand
+	rho     [maxLimbs]E // x·(1 + d·y²)/y, below 2^255; then room for multiples that multiply leaves for divide
+	inverse E           // −y over the last of the products
 
-	// Of the group that was sifted last:
-	u, v   [groupPairs]E                      // u is −y/D, −y/(d₁·d₂) and −y/d₂, and v is u·rho
-	values [2 * groupPairs * maxStarts]uint32 // filter values less the filter's start, in the order of sift's bits
+	// For the group in hand: u is −y/D, −y/(d₁·d₂) and −y/d₂, and v is u·rho.
+	factors [2]E
+	laterU  [groupPairs - 1]E
+	v       [groupPairs]E
 
-	cubics   [groups]E     // D
-	products [groups + 1]E // of the cubics before each group; the first is given
+	// Multiply fills these. Divide leaves its results in their place, while that is in the cache.
+	products [groups + 1]E // of the D before each group, from a given 1; then u[0]
+	cubics   [groups]E     // D; then the filter values less the filter's start, a 64-bit word a pair and lane
 }
+
+// candidates marks, for each group, the keys that pass the filter. A key's bit is
+// 2·(pair·lanes + lane) + minus, which is also the index of its 32-bit filter value.
+type candidates [groups]uint64
 
 // path is one way to run the loops. E holds a field element for each of its lanes.
 type path[E any] struct {
@@ -43,11 +48,11 @@ type path[E any] struct {
 	set       func(e *E, lane int, value element)
 	get       func(e *E, lane int) element
 
-	// multiply fills cubics and products.
+	// multiply and divide are the two passes of the batch inversion.
 	multiply func(work *workspace[E], t *table)
-	// sift goes through the groups below end, from the top, and stops after the first in which a key
-	// passes the filter, or else after group 0. Bit 2·(pair·lanes + lane) + minus marks each such key.
-	sift func(work *workspace[E], t *table, f *filter, end int) (group int, passed uint64)
+	divide   func(work *workspace[E], t *table, f *filter)
+	// sift tests the filter values. As a loop of its own it can wait for many loads at once.
+	sift func(work *workspace[E], f *filter, passed *candidates)
 
 	buildTable sync.Once
 	table      *table

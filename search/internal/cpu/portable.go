@@ -8,6 +8,7 @@ var portable = &path[element]{
 	set:       func(e *element, _ int, value element) { *e = value },
 	get:       func(e *element, _ int) element { return *e },
 	multiply:  multiplyPortable,
+	divide:    dividePortable,
 	sift:      siftPortable,
 }
 
@@ -23,32 +24,38 @@ func multiplyPortable(work *workspace[element], t *table) {
 	}
 }
 
-func siftPortable(work *workspace[element], t *table, f *filter, end int) (group int, passed uint64) {
+func dividePortable(work *workspace[element], t *table, f *filter) {
 	d := &work.factors[0]
-	for group = end; group > 0 && passed == 0; {
-		group--
-		s := &t.sieves[group]
-		work.u[0].multiply(&work.inverse, &work.products[group])
-		work.inverse.multiply(&work.inverse, &work.cubics[group])
+	for g := groups - 1; g >= 0; g-- {
+		q, u := &t.quotients[g], [groupPairs]*element{&work.products[g], &work.laterU[0], &work.laterU[1]}
+		u[0].multiply(&work.inverse, &work.products[g])
+		work.inverse.multiply(&work.inverse, &work.cubics[g])
 		for k := range groupPairs {
-			if k < len(s.minusC) {
-				d.add(&work.w, &s.minusC[k])
-				work.u[k+1].multiply(&work.u[k], d)
+			if k < len(q.minusC) {
+				d.add(&work.w, &q.minusC[k])
+				u[k+1].multiply(u[k], d)
 			}
-			work.v[k].multiply(&work.u[k], &work.rho[0])
+			work.v[k].multiply(u[k], &work.rho[0])
 		}
 		next := 0
 		for pair := range groupPairs {
-			var even, odd uint64
+			even, odd := -uint64(f.start)<<32, uint64(0)
 			for k := pair; k < groupPairs; k++ {
-				even += work.u[k].weigh(&s.alpha[next])
-				odd += work.v[k].weigh(&s.beta[next])
+				even += u[k].weigh(&q.alpha[next])
+				odd += work.v[k].weigh(&q.beta[next])
 				next++
 			}
-			plus, minus := uint32((even+odd)>>32)-f.start, uint32((even-odd)>>32)-f.start
-			work.values[2*pair], work.values[2*pair+1] = plus, minus
-			passed |= (f.passes(plus) | f.passes(minus)<<1) << (2 * pair)
+			work.cubics[g][pair] = (even+odd)>>32 | (even-odd)>>32<<32
 		}
 	}
-	return group, passed
+}
+
+func siftPortable(work *workspace[element], f *filter, passed *candidates) {
+	for g := range work.cubics {
+		var keys uint64
+		for pair, values := range work.cubics[g][:groupPairs] {
+			keys |= (f.passes(uint32(values)) | f.passes(uint32(values>>32))<<1) << (2 * pair)
+		}
+		passed[g] = keys
+	}
 }

@@ -17,8 +17,8 @@ type cubic struct {
 	a, b, c limbs // below 2^255
 }
 
-// sieve holds what sift needs for a group.
-type sieve struct {
+// quotients holds what divide needs for a group.
+type quotients struct {
 	minusC [groupPairs - 1]limbs // below 2^255
 	// Pair j has a weight for each u[k] and v[k] with k ≥ j, in order of j and then of k.
 	alpha, beta [groupPairs * (groupPairs + 1) / 2]weight
@@ -26,16 +26,16 @@ type sieve struct {
 
 // table is the walk's table as one path reads it. All threads share it.
 type table struct {
-	cubics  [groups]cubic
-	sieves  [groups]sieve
-	entries []walk.Entry
+	cubics    [groups]cubic
+	quotients [groups]quotients
+	entries   []walk.Entry
 }
 
 func (r radix) table() *table {
 	t := &table{entries: walk.Table(shape.Pairs)}
 	for g := range groups {
 		group := t.entries[g*groupPairs:][:groupPairs]
-		t.cubics[g], t.sieves[g] = r.cubic(group), r.sieve(group)
+		t.cubics[g], t.quotients[g] = r.cubic(group), r.quotients(group)
 	}
 	return t
 }
@@ -54,12 +54,12 @@ func (r radix) cubic(group []walk.Entry) cubic {
 	return cubic{a: r.constant(&s2), b: r.constant(s1.Negate(&s1)), c: r.constant(&t)}
 }
 
-// sieve rests on Newton's form of partial fractions: y/(Cⱼ − w) is the sum, over k ≥ j, of u[k]
+// quotients rests on Newton's form of partial fractions: y/(Cⱼ − w) is the sum, over k ≥ j, of u[k]
 // times every Cⱼ − Cₘ with m > k.
-func (r radix) sieve(group []walk.Entry) (s sieve) {
+func (r radix) quotients(group []walk.Entry) (q quotients) {
 	var t field.Element
-	for k := range s.minusC {
-		s.minusC[k] = r.constant(t.Negate(&group[k].C))
+	for k := range q.minusC {
+		q.minusC[k] = r.constant(t.Negate(&group[k].C))
 	}
 	next := 0
 	for j, entry := range group {
@@ -68,12 +68,12 @@ func (r radix) sieve(group []walk.Entry) (s sieve) {
 			for _, later := range group[k+1:] {
 				scale.Multiply(&scale, t.Subtract(&entry.C, &later.C))
 			}
-			s.alpha[next] = r.weight(t.Multiply(&scale, &entry.Alpha))
-			s.beta[next] = r.weight(t.Multiply(&scale, &entry.Beta))
+			q.alpha[next] = r.weight(t.Multiply(&scale, &entry.Alpha))
+			q.beta[next] = r.weight(t.Multiply(&scale, &entry.Beta))
 			next++
 		}
 	}
-	return s
+	return q
 }
 
 func (r radix) constant(k *field.Element) limbs { return r.split(elementOf(k)) }

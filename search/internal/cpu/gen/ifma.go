@@ -211,7 +211,7 @@ func weighIFMA(terms []term) (sums [groupPairs]reg.VecVirtual) {
 	return sums
 }
 
-func (*ifma) test(passed reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef) {
+func (*ifma) test(keys reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef) {
 	const lessOrEqual = operand.U8(2)
 	least, within := asm.ZMM(), asm.K()
 	asm.VMOVDQU64(values, least)
@@ -240,7 +240,7 @@ func (*ifma) test(passed reg.GPVirtual, values operand.Mem, filter object, none 
 		asm.VPANDQ(lowBit, cell, cell)
 		asm.VPTESTMD(cell, fine, k)
 		asm.KMOVW(k, bits.As32())
-		asm.SHLQ(operand.U8(16), passed)
-		asm.ORQ(bits, passed)
+		asm.SHLQ(operand.U8(16), keys)
+		asm.ORQ(bits, keys)
 	}
 }

@@ -10,7 +10,6 @@ const (
 	groupPairs = 3
 	limbsSize  = 5 * 8
 	weightSize = 6 * 8
-	sieveSize  = (groupPairs-1)*limbsSize + groupPairs*(groupPairs+1)*weightSize
 )
 
 // object is a register that points to a struct of package cpu.

@@ -26,8 +26,8 @@ type machine interface {
 	scale(product, a, factor operand.Mem)
 	// weigh stores the two values of each pair, the sum of its evens ± that of its odds.
 	weigh(values operand.Mem, evens, odds []term, filter object)
-	// test sets the bit in passed of each value that passes. It may jump to none, with passed unchanged.
-	test(passed reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef)
+	// test sets the bit in keys, which is zero, of each value that passes. If there is none it may jump.
+	test(keys reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef)
 }
 
 // term is a u or a v, with its weight for each of the first pairs.
@@ -36,8 +36,8 @@ type term struct {
 	weights []operand.Mem
 }
 
-// In both loops a multiplication seldom needs the result of the one before it, so that the
-// carries of one can overlap the products of the next.
+// In multiply and divide a multiplication seldom needs the result of the one before it, so
+// that the carries of one can overlap the products of the next.
 
 func multiplyLoop(name string, m machine) {
 	asm.Function("multiply" + strings.ToUpper(name))
@@ -78,79 +78,83 @@ func multiplyLoop(name string, m machine) {
 	asm.RET()
 }
 
-func siftLoop(name string, m machine) {
-	asm.Function("sift" + strings.ToUpper(name))
-	asm.SignatureExpr("func(work, t, f *byte, end int) (group int, passed uint64)")
+func divideLoop(name string, m machine) {
+	asm.Function("divide" + strings.ToUpper(name))
+	asm.SignatureExpr("func(work, t, f *byte)")
 	size := m.elementSize()
 	work := argument("work", name+"Workspace")
 	link := argument("work", work.typeName) // moves an element a group
-	sieve := argument("t", "sieve")
-	group, end, t := asm.AllocLocal(8), asm.Load(asm.Param("end"), asm.GP64()), asm.GP64()
-	asm.MOVQ(end, group)
-	asm.IMUL3Q(operand.U32(size), end, t)
-	asm.ADDQ(t, link.pointer)
-	asm.IMUL3Q(operand.U32(sieveSize), end, t)
-	asm.LEAQ(sieve.offset("table_sieves").Idx(t, 1), sieve.pointer)
+	link.advance(fmt.Sprintf("const_groups*%d", size))
+	quotients := argument("t", "quotients")
+	quotients.advance("table_quotients+const_groups*quotients__size")
 	m.enter()
+
+	inverse := work.field("inverse")
+	u := [groupPairs]operand.Mem{link.field("products")}
+	var v [groupPairs]operand.Mem
 
 	asm.Label("loop")
 	asm.SUBQ(operand.U32(size), link.pointer)
-	asm.SUBQ(operand.U32(sieveSize), sieve.pointer)
-	asm.DECQ(group)
-	divide(m, work, link, sieve)
-	asm.Comment("the filter")
-	evens, odds := terms(work.field("u"), size, sieve.field("alpha")), terms(work.field("v"), size, sieve.field("beta"))
-	filter := argument("f", "filter")
-	m.weigh(work.field("values"), evens, odds, filter)
-
-	passed := asm.GP64()
-	asm.XORL(passed.As32(), passed.As32())
-	m.test(passed, work.field("values"), filter, "next")
-	asm.TESTQ(passed, passed)
-	asm.JNZ(operand.LabelRef("done"))
-	asm.Label("next")
-	asm.CMPQ(link.pointer, work.pointer)
-	asm.JNE(operand.LabelRef("loop"))
-
-	asm.Label("done")
-	asm.Store(passed, asm.Return("passed"))
-	asm.MOVQ(group, t)
-	asm.Store(t, asm.Return("group"))
-	asm.VZEROUPPER()
-	asm.RET()
-}
-
-// divide computes a group's u and v, and moves the inverse on to the group below.
-func divide(m machine, work, link, sieve object) {
-	size := m.elementSize()
-	u := func(k int) operand.Mem { return work.field("u").Offset(k * size) }
-	v := func(k int) operand.Mem { return work.field("v").Offset(k * size) }
-	inverse := work.field("inverse")
-
+	quotients.advance("-quotients__size")
 	asm.Comment("u[0] = inverse·product")
-	m.multiply(u(0), inverse, link.field("products"))
+	m.multiply(u[0], inverse, link.field("products"))
 	asm.Comment("inverse = inverse·D")
 	m.multiply(inverse, inverse, link.field("cubics"))
 	for k := range groupPairs {
 		if k+1 < groupPairs {
 			asm.Commentf("u[%d] = u[%d]·(w − C)", k+1, k)
 			d := work.field("factors").Offset(k * size)
-			m.add(d, work.field("w"), sieve.field("minusC").Offset(k*limbsSize))
-			m.multiply(u(k+1), u(k), d)
+			m.add(d, work.field("w"), quotients.field("minusC").Offset(k*limbsSize))
+			u[k+1] = work.field("laterU").Offset(k * size)
+			m.multiply(u[k+1], u[k], d)
 		}
 		asm.Commentf("v[%d] = u[%[1]d]·rho", k)
-		m.scale(v(k), u(k), work.field("rho"))
+		v[k] = work.field("v").Offset(k * size)
+		m.scale(v[k], u[k], work.field("rho"))
 	}
+	asm.Comment("the filter values")
+	m.weigh(link.field("cubics"), terms(u, quotients.field("alpha")), terms(v, quotients.field("beta")), argument("f", "filter"))
+	asm.CMPQ(link.pointer, work.pointer)
+	asm.JNE(operand.LabelRef("loop"))
+	asm.VZEROUPPER()
+	asm.RET()
 }
 
-func terms(elements operand.Mem, size int, weights operand.Mem) []term {
+func terms(elements [groupPairs]operand.Mem, weights operand.Mem) []term {
 	all := make([]term, groupPairs)
 	for pair := range all {
-		all[pair].element = elements.Offset(pair * size)
+		all[pair].element = elements[pair]
 		for k := pair; k < groupPairs; k++ {
 			all[k].weights = append(all[k].weights, weights)
 			weights = weights.Offset(weightSize)
 		}
 	}
 	return all
+}
+
+func siftLoop(name string, m machine) {
+	asm.Function("sift" + strings.ToUpper(name))
+	asm.SignatureExpr("func(work, f, passed *byte)")
+	link := argument("work", name+"Workspace") // moves an element a group
+	filter, passed, end := argument("f", "filter"), argument("passed", "candidates"), asm.GP64()
+	asm.LEAQ(passed.offset("const_groups*8"), end)
+
+	asm.Label("loop")
+	keys := zeroWord()
+	m.test(keys, link.field("cubics"), filter, "next")
+	asm.Label("next")
+	asm.MOVQ(keys, operand.Mem{Base: passed.pointer})
+	asm.ADDQ(operand.U32(m.elementSize()), link.pointer)
+	asm.ADDQ(operand.U8(8), passed.pointer)
+	asm.CMPQ(passed.pointer, end)
+	asm.JNE(operand.LabelRef("loop"))
+	asm.VZEROUPPER()
+	asm.RET()
+}
+
+// zeroWord also clears the flags.
+func zeroWord() reg.GPVirtual {
+	r := asm.GP64()
+	asm.XORL(r.As32(), r.As32())
+	return r
 }

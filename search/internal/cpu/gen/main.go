@@ -1,4 +1,4 @@
-// Command gen writes the assembly of package cpu: the two loops of a path, for one instruction set.
+// Command gen writes the assembly of package cpu: the three loops of a path, for one instruction set.
 package main
 
 import (
@@ -21,6 +21,7 @@ func main() {
 		log.Fatalf("no path is called %q", *name)
 	}
 	multiplyLoop(*name, m)
+	divideLoop(*name, m)
 	siftLoop(*name, m)
 
 	file, _ := asm.Result() // Main reports the errors

@@ -89,8 +89,7 @@ func firstRow(row []operand.Op) []operand.Op {
 
 // addRow adds RDX·row to r, on two chains of carries, and returns the limb above r.
 func addRow(r, row []operand.Op) (high reg.GPVirtual) {
-	zero := asm.GP64()
-	asm.XORL(zero.As32(), zero.As32()) // also clears both carries
+	zero := zeroWord()
 	for i, limb := range row {
 		if i > 0 {
 			asm.ADOXQ(high, r[i])
@@ -160,7 +159,7 @@ func weighAVX2(terms []term) (sums [groupPairs]reg.VecVirtual) {
 	return sums
 }
 
-func (mulx) test(passed reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef) {
+func (mulx) test(keys reg.GPVirtual, values operand.Mem, filter object, none operand.LabelRef) {
 	within := asm.YMM()
 	asm.VPBROADCASTD(filter.field("last"), within)
 	asm.VPMINUD(values, within, within)
@@ -183,6 +182,6 @@ func (mulx) test(passed reg.GPVirtual, values operand.Mem, filter object, none o
 		asm.SHRXL(fine, word.As32(), fine)
 		asm.ANDL(fine, cell)
 		asm.SHRL(operand.U8(1), cell)
-		asm.ADCQ(passed, passed)
+		asm.ADCQ(keys, keys)
 	}
 }
