@@ -30,9 +30,10 @@ func TestFilterPassesTheEndsOfEveryTarget(t *testing.T) {
 				for greatest.Cmp(prime) >= 0 {
 					greatest.Sub(greatest, power(walk.FilterBits))
 				}
-				for off := range uint32(2*slack + 1) {
-					for _, y := range []*big.Int{least, greatest} {
-						if f.passes(filterValue(y)+off-slack-f.start) == 0 {
+				for _, y := range []*big.Int{least, greatest} {
+					lowest := filterValue(y) - slack - f.start
+					for off := range uint32(2*slack + 1) {
+						if f.passes(lowest+off) == 0 {
 							t.Fatalf("y = %#x is lost when its value is off by %d", y, int(off)-slack)
 						}
 					}
