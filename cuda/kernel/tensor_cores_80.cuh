@@ -24,7 +24,7 @@ INLINE Part multiplyPart(const Rows* rows, const Matrix* matrices, int limb) {
 template <class Chunk, int Ahead, int Threads>
 struct Feed {
   struct Memory {
-    uint32_t unread[Threads];
+    uint32_t unread[2][Threads];  // for the two copies that may be under way
   };
   Memory& memory;
   const Chunk* chunks;
@@ -38,12 +38,12 @@ struct Feed {
 
   INLINE const Chunk& acquire() const {
     constexpr int SECTOR = 32, SECTORS = sizeof(Chunk) / SECTOR;
-    const char* coming = (const char*)(chunks + Ahead * direction) + SECTOR * threadIdx.x;
-#pragma unroll
-    for (int sector = 0; sector < SECTORS; sector += Threads)
-      if (left > Ahead && sector + threadIdx.x < SECTORS)
-        asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(sharedAddress(&memory.unread[threadIdx.x])),
-                     "l"(coming + SECTOR * sector));
+    static_assert(SECTORS <= Threads, "a thread fetches one sector");
+    asm volatile("cp.async.wait_group 1;");
+    if (left > Ahead && threadIdx.x < SECTORS)
+      asm volatile("cp.async.ca.shared.global [%0], [%1], 4;" ::"r"(sharedAddress(&memory.unread[left % 2][threadIdx.x])),
+                   "l"((const char*)(chunks + Ahead * direction) + SECTOR * threadIdx.x));
+    asm volatile("cp.async.commit_group;");
     return *chunks;
   }
 

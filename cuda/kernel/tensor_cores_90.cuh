@@ -36,15 +36,42 @@ INLINE Part multiplyPart(const Rows* rows, const Matrix* matrices, int) {
   return part;
 }
 
+// An mbarrier: it completes a phase whenever its count of arrivals, and of expected bytes, is reached.
+struct Barrier {
+  uint64_t state;
+
+  INLINE void start(uint32_t count) {
+    asm volatile("mbarrier.init.shared.b64 [%0], %1;" ::"r"(sharedAddress(this)), "r"(count) : "memory");
+  }
+  INLINE void end() { asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(sharedAddress(this)) : "memory"); }
+  INLINE void arrive() { asm volatile("mbarrier.arrive.shared.b64 _, [%0];" ::"r"(sharedAddress(this)) : "memory"); }
+
+  template <class T>
+  INLINE void arriveWithCopy(T& shared, const T& global) {
+    asm volatile(
+        "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;"
+        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" ::"r"(sharedAddress(this)),
+        "r"(sharedAddress(&shared)), "l"(&global), "n"(sizeof(T))
+        : "memory");
+  }
+
+  INLINE void await(uint32_t phase) const {
+    asm volatile("{ .reg .pred done; AGAIN: mbarrier.try_wait.parity.shared.b64 done, [%0], %1; @!done bra AGAIN; }" ::"r"(
+                     sharedAddress(this)),
+                 "r"(phase % 2)
+                 : "memory");
+  }
+};
+
 // A ring in shared memory. The last warp to release a stage has the copy engine refill it, so the
 // warps drift apart by up to the ring's length, and some multiply while others use the tensor cores.
 template <class Chunk, int Ahead, int Threads>
 struct Feed {
-  static constexpr uint32_t STAGES = 2 * Ahead;
+  static constexpr uint32_t STAGES = 2 * Ahead, WARPS = Threads / 32;
   struct Memory {
     Chunk stages[STAGES];
-    uint64_t filled[STAGES];
-    uint32_t releases[STAGES];
+    Barrier filled[STAGES], emptied[STAGES];
+    uint32_t releases[STAGES];  // tells the last warp from the others
   };
   Memory& memory;
   const Chunk* chunks;
@@ -55,41 +82,40 @@ struct Feed {
       : memory(memory), chunks(first), direction(direction), count(count) {
     if (threadIdx.x < STAGES) {
       memory.releases[threadIdx.x] = 0;
-      asm volatile("mbarrier.init.shared.b64 [%0], 1; fence.proxy.async;" ::"r"(sharedAddress(&memory.filled[threadIdx.x]))
-                   : "memory");
-      fill(threadIdx.x);
+      memory.filled[threadIdx.x].start(1);
+      memory.emptied[threadIdx.x].start(WARPS);
+      asm volatile("fence.proxy.async;" ::: "memory");
     }
     __syncthreads();
+    if (threadIdx.x == 0)
+      for (uint32_t chunk = 0; chunk < STAGES; chunk++) fill(chunk);
   }
 
   INLINE ~Feed() {
     __syncthreads();
-    if (threadIdx.x < STAGES)
-      asm volatile("mbarrier.inval.shared.b64 [%0];" ::"r"(sharedAddress(&memory.filled[threadIdx.x])) : "memory");
+    if (threadIdx.x < STAGES) memory.filled[threadIdx.x].end(), memory.emptied[threadIdx.x].end();
   }
 
   INLINE void fill(uint32_t chunk) const {
-    if (chunk >= count) return;
-    asm volatile(
-        "mbarrier.arrive.expect_tx.shared.b64 _, [%0], %3;"
-        "cp.async.bulk.shared::cluster.global.mbarrier::complete_tx::bytes [%1], [%2], %3, [%0];" ::"r"(
-            sharedAddress(&memory.filled[chunk % STAGES])),
-        "r"(sharedAddress(&memory.stages[chunk % STAGES])), "l"(chunks + direction * (int)chunk), "n"(sizeof(Chunk))
-        : "memory");
+    if (chunk < count)
+      memory.filled[chunk % STAGES].arriveWithCopy(memory.stages[chunk % STAGES], chunks[direction * (int)chunk]);
   }
 
   INLINE const Chunk& acquire() const {
-    asm volatile("{ .reg .pred done; AGAIN: mbarrier.try_wait.parity.shared.b64 done, [%0], %1; @!done bra AGAIN; }" ::"r"(
-                     sharedAddress(&memory.filled[index % STAGES])),
-                 "r"(index / STAGES % 2)
-                 : "memory");
+    memory.filled[index % STAGES].await(index / STAGES);
     return memory.stages[index % STAGES];
   }
 
   INLINE void release() {
-    constexpr uint32_t LAST_WARP = Threads / 32 - 1;
+    const uint32_t stage = index % STAGES;
     __syncwarp();
-    if (threadIdx.x % 32 == 0 && atomicInc(&memory.releases[index % STAGES], LAST_WARP) == LAST_WARP) fill(index + STAGES);
+    if (threadIdx.x % 32 == 0) {
+      memory.emptied[stage].arrive();
+      if (atomicInc(&memory.releases[stage], WARPS - 1) == WARPS - 1) {
+        memory.emptied[stage].await(index / STAGES);
+        fill(index + STAGES);
+      }
+    }
     __syncwarp();
     index++;
   }
