@@ -17,14 +17,17 @@ const (
 	batchTime = 60 * time.Millisecond
 	// A base yields one key, so walking it far past its first hit is wasted.
 	hitsPerStart = 2
+	// Cutting a round short saves an engine no time, so that is done only to spare the host this many hits.
+	hitsPerRound = 32
+	// Hands take turns on the engine, so that it works while hits are checked and bases drawn.
+	maxHands = 4
 )
 
 // Run walks the ledger's bases on one engine until ctx ends, and then returns nil.
 func Run(ctx context.Context, engine Engine, ledger Ledger) error {
 	r := &runner{engine: engine, shape: engine.Shape(), ledger: ledger, rounds: 1}
 	group, ctx := errgroup.WithContext(ctx)
-	// Two hands take turns, so that the engine works while hits are checked and bases drawn.
-	for range 2 {
+	for range min(1+r.shape.Starts, maxHands) {
 		group.Go(func() error { return r.play(ctx) })
 	}
 	return group.Wait()
@@ -102,10 +105,10 @@ func (r *runner) walk(ctx context.Context, starts []edwards25519.Point, slots []
 func (r *runner) span(set *pattern.Set) uint64 {
 	round := r.shape.Round()
 	enough := hitsPerStart / set.Chance()
-	if enough < float64(round) {
+	if set.Chance()*float64(round) > hitsPerRound {
 		return uint64(enough)
 	}
-	return round * uint64(min(float64(r.rounds), enough/float64(round)))
+	return round * uint64(max(1, min(float64(r.rounds), enough/float64(round))))
 }
 
 // advance settles the bases that had hits and moves the other starts on.
