@@ -6,6 +6,11 @@ import "github.com/spf13/cobra"
 func hostCommands(out *output) []*cobra.Command {
 	return []*cobra.Command{
 		checkCommand(out),
+		planCommand(out),
+		applyCommand(out),
+		runCommand(out),
+		statusCommand(out),
+		retireCommand(out),
 		clientCommand(out),
 		backupCommand(out),
 		restoreCommand(out),

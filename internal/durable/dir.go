@@ -41,7 +41,7 @@ func (a Access) SetDir(dir *os.Root) error {
 
 // CreateDir makes a folder with its content in one step. It never replaces one that holds anything.
 func CreateDir(parent *os.Root, name string, access Access, fill func(*os.Root) error) error {
-	staged := stagedName()
+	staged := stagedName(name)
 	err := parent.Mkdir(staged, 0o700)
 	if err == nil {
 		if err = fillDir(parent, staged, access, fill); err == nil {

@@ -15,7 +15,10 @@ import (
 	"strings"
 )
 
-const stagedPrefix = ".onionctl-new-"
+const (
+	stagedPrefix = ".onionctl-new-"
+	stagedRandom = 12
+)
 
 // Owner is a numeric user and group.
 type Owner struct{ UID, GID int }
@@ -24,6 +27,8 @@ type Owner struct{ UID, GID int }
 type Access struct {
 	Mode  fs.FileMode
 	Owner *Owner
+	// Like is a file whose access list and security label are copied too.
+	Like *os.File
 }
 
 // Set gives an open file this owner and mode.
@@ -31,10 +36,15 @@ func (a Access) Set(file *os.File) error {
 	if runtime.GOOS == "windows" {
 		return nil // it has access lists instead
 	}
-	if err := file.Chmod(a.Mode); err != nil || a.Owner == nil {
+	if a.Owner != nil {
+		if err := file.Chown(a.Owner.UID, a.Owner.GID); err != nil {
+			return err
+		}
+	}
+	if err := file.Chmod(a.Mode); err != nil || a.Like == nil {
 		return err
 	}
-	return file.Chown(a.Owner.UID, a.Owner.GID)
+	return copyAttributes(file, a.Like)
 }
 
 // Content writes a file's bytes. A secret key can write itself without a copy in Go's heap.
@@ -60,7 +70,7 @@ func WriteNew(dir *os.Root, name string, access Access, content Content) error {
 
 // Replace writes a file in one step. It replaces a link of that name, and never writes through it.
 func Replace(dir *os.Root, name string, access Access, content Content) error {
-	staged := stagedName()
+	staged := stagedName(name)
 	err := WriteNew(dir, staged, access, content)
 	if err == nil {
 		err = dir.Rename(staged, name)
@@ -107,7 +117,23 @@ func Sync(dir *os.Root) error {
 // IsStaged reports whether a name is that of work in progress, or of what a crash left of it.
 func IsStaged(name string) bool { return strings.HasPrefix(name, stagedPrefix) }
 
-func stagedName() string { return stagedPrefix + rand.Text()[:12] }
+// AnyName makes Sweep remove what is left of any write in the folder.
+const AnyName = ""
+
+// Sweep removes what a crash left of writing name. No one else may be writing it.
+func Sweep(dir *os.Root, name string) error {
+	entries, err := fs.ReadDir(dir.FS(), ".")
+	for _, entry := range entries {
+		rest, ok := strings.CutPrefix(entry.Name(), stagedStem(name))
+		if ok && len(rest) == stagedRandom || name == AnyName && IsStaged(entry.Name()) {
+			err = errors.Join(err, dir.RemoveAll(entry.Name()))
+		}
+	}
+	return located(dir, err)
+}
+
+func stagedStem(name string) string { return fmt.Sprintf("%s%.40s.", stagedPrefix, name) }
+func stagedName(name string) string { return stagedStem(name) + rand.Text()[:stagedRandom] }
 
 // located adds the folder to an error of os.Root, which names the file alone.
 func located(dir *os.Root, err error) error {

@@ -1,0 +1,189 @@
+package provision
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"reflect"
+	"slices"
+	"syscall"
+	"time"
+
+	"github.com/onionctl/onionctl/internal/durable"
+	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/provision/config"
+	"github.com/onionctl/onionctl/provision/internal/lock"
+	"github.com/onionctl/onionctl/provision/internal/safepath"
+)
+
+// relockPatience outlasts another apply's validation, so that a long search is not cut off at its end.
+const relockPatience = 30 * time.Minute
+
+// Apply makes the host match the configuration. It returns a report with an error too, unless it
+// failed before it had a plan.
+func Apply(ctx context.Context, cfg *config.Config, options Options) (*Report, error) {
+	j, err := newJob(ctx, cfg, options, nil)
+	if err != nil {
+		return nil, err
+	}
+	defer j.close()
+	return j.apply(ctx, false)
+}
+
+// Run is Apply for a private Tor, which it then keeps running until ctx ends. It calls ready with
+// the report in between. A conflict or a slow network is logged, and stops nothing.
+func Run(ctx context.Context, cfg *config.Config, options Options, ready func(*Report)) error {
+	if cfg.Tor.Manager != config.Private {
+		return exit.With(exit.Usage, errors.New("run keeps a Tor of onionctl's own, so it needs 'manager: private'; for the host's Tor, use apply"))
+	}
+	j, err := newJob(ctx, cfg, options, options.Log)
+	if err != nil {
+		return err
+	}
+	defer j.close()
+	report, err := j.apply(ctx, true)
+	if report != nil {
+		ready(report)
+	}
+	switch {
+	case !j.tor.Owned() && err == nil:
+		return errors.New("there is no service to run; list one under 'services:'")
+	case !j.tor.Owned() || ctx.Err() != nil:
+		return err
+	case err != nil:
+		j.Log.Error(err.Error())
+	}
+	return j.tor.Wait(ctx)
+}
+
+// apply works in rounds: what needs no search comes first, so that a revocation waits for no prefix.
+func (j *job) apply(ctx context.Context, keepTor bool) (*Report, error) {
+	if err := j.refuseEarly(ctx); err != nil {
+		return nil, err
+	}
+	done := newOutcome()
+	var searchErr error
+	for patience := time.Duration(0); ; patience = relockPatience {
+		held, err := j.lock(ctx, patience)
+		if err != nil {
+			return done.finished(), err
+		}
+		p, err := j.round(ctx, done, keepTor)
+		last := err != nil || searchErr != nil || len(p.searches()) == 0
+		if last && err == nil {
+			err = firstDecides(p.conflicts(), searchErr, j.validate(ctx, p, done))
+		}
+		if !keepTor {
+			j.tor.Stop() // before the next holder of the lock could come to rely on it
+		}
+		if held.Release(); last {
+			return done.finished(), err
+		}
+		if searchErr = j.search(ctx, p, done); ctx.Err() != nil {
+			return done.finished(), fmt.Errorf("%w; the keys found so far are in the vault", context.Cause(ctx))
+		}
+		if err := j.reread(); err != nil {
+			return done.finished(), exit.With(exit.Failed, fmt.Errorf("%w\nthe keys that were found are in the vault; apply again", err))
+		}
+	}
+}
+
+// firstDecides joins errors. The first gives the exit status: trying again settles no conflict.
+func firstDecides(errs ...error) error {
+	if errs = slices.DeleteFunc(errs, func(err error) bool { return err == nil }); len(errs) == 0 {
+		return nil
+	}
+	return exit.With(exit.CodeOf(errs[0]), errors.Join(errs...))
+}
+
+// refuseEarly keeps a bad configuration from making even the folder that a private Tor's lock needs.
+func (j *job) refuseEarly(ctx context.Context) error {
+	if j.host.Manager != config.Private || isDir(filepath.Dir(j.host.Torrc)) {
+		return nil
+	}
+	_, err := j.survey(ctx)
+	return err
+}
+
+func isDir(path string) bool {
+	info, err := os.Stat(path)
+	return err == nil && info.IsDir()
+}
+
+// round does, under the lock, all that needs no search. It returns the host as it is afterwards.
+func (j *job) round(ctx context.Context, done *outcome, keepTor bool) (*plan, error) {
+	p, err := j.survey(ctx)
+	if err != nil {
+		return nil, done.noLongerUsage(err)
+	}
+	if keepTor && p.tor.Running && !j.tor.Owned() {
+		return nil, exit.With(exit.TryAgain, errors.New("another 'onionctl run' keeps this Tor; 'onionctl apply' changes its services"))
+	}
+	done.show(p)
+	if down := j.checkUp(p); down != nil {
+		return nil, errors.Join(down, j.mendForStart(p, done))
+	}
+	// Once files change, an interrupt waits for Tor's confirmation or for the rollback.
+	steady := context.WithoutCancel(ctx)
+	touched, err := j.commit(steady, p, done)
+	if touched {
+		if after, observeErr := j.observe(steady); observeErr != nil {
+			err = errors.Join(err, observeErr)
+		} else if p, observeErr = j.diff(after); observeErr != nil {
+			err = errors.Join(err, observeErr)
+		} else {
+			done.show(p)
+		}
+	}
+	return p, done.noLongerUsage(err)
+}
+
+// lock takes the lock of this torrc, in a file beside it.
+func (j *job) lock(ctx context.Context, patience time.Duration) (*lock.Lock, error) {
+	if j.host.Manager == config.Private {
+		dir, err := durable.MakeDirs(filepath.Dir(j.host.Torrc))
+		if err != nil {
+			return nil, err
+		}
+		defer dir.Close()
+	}
+	held, err := lockBeside(ctx, j.host.Torrc, patience)
+	if errors.Is(err, syscall.EROFS) && j.cfg.Tor.IncludeFile != "" {
+		held, err = lockBeside(ctx, j.cfg.Tor.IncludeFile, patience)
+	}
+	if errors.Is(err, lock.ErrHeld) {
+		return nil, exit.With(exit.TryAgain, fmt.Errorf("another onionctl is at work on %s; try again when it has finished", j.host.Torrc))
+	} else if err != nil {
+		return nil, fmt.Errorf("taking the lock beside %s: %w", j.host.Torrc, err)
+	}
+	return held, nil
+}
+
+func lockBeside(ctx context.Context, path string, patience time.Duration) (*lock.Lock, error) {
+	path, err := safepath.Resolve(path)
+	if err != nil {
+		return nil, err
+	}
+	dir, err := safepath.OpenDir(filepath.Dir(path))
+	if err != nil {
+		return nil, err
+	}
+	return lock.Take(ctx, dir, "."+filepath.Base(path)+".onionctl-lock", patience)
+}
+
+func (j *job) reread() error {
+	if j.Reread == nil {
+		return nil
+	}
+	cfg, err := j.Reread()
+	if err != nil {
+		return err
+	}
+	if cfg.StateDir != j.cfg.StateDir || !reflect.DeepEqual(cfg.Tor, j.cfg.Tor) {
+		return fmt.Errorf("state_dir or tor changed in %s during the search", cfg.Path)
+	}
+	j.cfg = cfg
+	return j.checkImports()
+}
