@@ -75,6 +75,8 @@ rc:
 
 Json = dict[str, Any]
 
+WARNING = "warning: "
+
 # YAML 1.1 reads 22:22 as 1342, in base 60. A number above this may have been such a pair.
 HIGHEST_BARE_PORT = 1023
 
@@ -128,6 +130,9 @@ class Task:
         if self.module.params["instance"]:
             argv.append(f"--instance={self.module.params['instance']}")
         status, stdout, stderr = self.module.run_command(argv, expand_user_and_vars=False)
+        for line in stderr.splitlines():
+            if line.startswith(WARNING):
+                self.module.warn(line.removeprefix(WARNING))
         try:
             answer: Json = json.loads(stdout)
         except ValueError:
@@ -185,8 +190,6 @@ class Task:
             services=services,
             addresses={service["name"]: service["address"] for service in services if service.get("address")},
         )
-        for warning in answer.get("warnings") or []:
-            self.module.warn(warning)
         self.succeeded(answer)
         self.module.exit_json(**self.result)
 
