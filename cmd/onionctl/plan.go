@@ -8,6 +8,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/onionctl/onionctl/internal/configfile"
 	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/provision"
 )
@@ -20,6 +21,7 @@ func planCommand(out *output) *cobra.Command {
 		Args:  cobra.NoArgs,
 	}
 	load := addConfigFlags(cmd)
+	configfile.AddDraftFlag(cmd.Flags())
 	check := cmd.Flags().Bool("check", false, "exit with status 3 if changes are pending")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		cfg, err := load()

@@ -174,22 +174,23 @@ class Task:
     def run(self) -> None:
         config = self.module.params["config"]
         draft = None if config is None else self.stage(config)
-        answer: Json = {}
-        if self.module.check_mode or self.module._diff:
+        if self.module.check_mode:
             answer = self.onionctl("plan", *([f"--draft={draft}"] if draft else []))
-            if answer.get("diff"):
-                self.result["diff"].append({"prepared": answer["diff"]})
-        if not self.module.check_mode:
+        else:
             if draft:
                 self.install(draft)
             answer = self.onionctl("apply")
 
+        if answer.get("diff"):
+            self.result["diff"].append({"prepared": answer["diff"]})
         services = answer.get("services") or []
         self.result.update(
             changed=bool(draft or answer.get("changed")),
             services=services,
             addresses={service["name"]: service["address"] for service in services if service.get("address")},
         )
+        if not self.module._diff:
+            del self.result["diff"]
         self.succeeded(answer)
         self.module.exit_json(**self.result)
 
