@@ -33,9 +33,9 @@ type pair struct {
 
 type scalarStep struct {
 	_           structs.HostLayout
-	c           element
-	alpha, beta [9]uint32
-	_           [2]uint32
+	a, b, c     element
+	minusC      [2]element
+	alpha, beta [6][9]uint32
 }
 
 type hit struct {
@@ -59,8 +59,8 @@ type geometry struct {
 }
 
 const (
-	filterBelow = 36
-	filterAbove = 256 + 18
+	filterBelow = 54
+	filterAbove = 256 + 27
 	coarseWords = 1 << 13
 )
 
@@ -78,9 +78,10 @@ var (
 	_ [128]byte = [unsafe.Sizeof(point{})]byte{}
 	_ [96]byte  = [unsafe.Sizeof(addend{})]byte{}
 	_ [96]byte  = [unsafe.Sizeof(pair{})]byte{}
-	_ [112]byte = [unsafe.Sizeof(scalarStep{})]byte{}
-	_ [32]byte  = [unsafe.Offsetof(scalarStep{}.alpha)]byte{}
-	_ [68]byte  = [unsafe.Offsetof(scalarStep{}.beta)]byte{}
+	_ [592]byte = [unsafe.Sizeof(scalarStep{})]byte{}
+	_ [96]byte  = [unsafe.Offsetof(scalarStep{}.minusC)]byte{}
+	_ [160]byte = [unsafe.Offsetof(scalarStep{}.alpha)]byte{}
+	_ [376]byte = [unsafe.Offsetof(scalarStep{}.beta)]byte{}
 	_ [16]byte  = [unsafe.Sizeof(hit{})]byte{}
 	_ [8]byte   = [unsafe.Offsetof(hit{}.start)]byte{}
 	_ [4]byte   = [unsafe.Offsetof(hitsHeader{}.room)]byte{}

@@ -96,7 +96,7 @@ func checkArithmetic(t *testing.T, operands, results []byte) {
 		}
 	}
 	exact := z().Div(z().Lsh(z().Mul(a, result(0)), 31), p)
-	if short := z().Mod(z().Sub(exact, result(7)), power(32)); short.Int64() > filterBelow/4 {
+	if short := z().Mod(z().Sub(exact, result(7)), power(32)); short.Int64() > filterBelow/6 {
 		t.Fatalf("the leading bits for %x and %x are %d too small", a, b, short)
 	}
 }

@@ -5,10 +5,7 @@ import (
 	"fmt"
 	"math"
 	"os"
-	"slices"
 	"strings"
-
-	"filippo.io/edwards25519/field"
 
 	"github.com/onionctl/onionctl/cuda/internal/driver"
 	"github.com/onionctl/onionctl/internal/exit"
@@ -59,47 +56,4 @@ func chooseSweep(capability int) (sweep, error) {
 		return sweep{}, fmt.Errorf("the card is too old: it has compute capability %d.%d, and 5.0 is needed", capability/10, capability%10)
 	}
 	return sweep{}, exit.With(exit.Usage, fmt.Errorf("%s is %q, but this card runs %s", sweepVariable, wanted, strings.Join(usable, " or ")))
-}
-
-func fillScalarTable(_ driver.Module, memory batch, entries []walk.Entry) error {
-	pairs, steps := make([]pair, len(entries)), make([]scalarStep, len(entries))
-	for j, e := range entries {
-		pairs[j] = pair{alpha: elementOf(&e.Alpha), beta: elementOf(&e.Beta)}
-		steps[j] = scalarStep{c: elementOf(&e.C), alpha: fractionWords(&e.Alpha), beta: fractionWords(&e.Beta)}
-	}
-	if err := driver.Upload(memory.pairs, pairs); err != nil {
-		return err
-	}
-	return driver.Upload(memory.table, steps)
-}
-
-func fractionWords(k *field.Element) (words [9]uint32) {
-	fraction := walk.Fraction(k, 0, 32*uint(len(words)))
-	for i := range slices.Backward(words[:]) {
-		words[i] = uint32(fraction.Uint64())
-		fraction.Rsh(fraction, 32)
-	}
-	return words
-}
-
-// fillTensorTable divides each entry by its C, so that a denominator's constant term is 1.
-func fillTensorTable(module driver.Module, memory batch, entries []walk.Entry) error {
-	pairs := make([]pair, len(entries))
-	for j, e := range entries {
-		gamma := e.C.Invert(&e.C)
-		pairs[j] = pair{
-			gamma: elementOf(gamma),
-			alpha: elementOf(e.Alpha.Multiply(&e.Alpha, gamma)),
-			beta:  elementOf(e.Beta.Multiply(&e.Beta, gamma)),
-		}
-	}
-	if err := driver.Upload(memory.pairs, pairs); err != nil {
-		return err
-	}
-	build, err := module.Kernel("buildTable")
-	if err != nil {
-		return err
-	}
-	const threadsPerStep = 128
-	return driver.Run(build, int(memory.steps), threadsPerStep, 0, memory)
 }

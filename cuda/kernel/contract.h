@@ -24,10 +24,10 @@ struct Pair {
   Fe gamma, alpha, beta;
 };
 
-// A step of the scalar sweep: c, and the fractions of alpha and beta, most significant word first.
+// A step of the scalar sweep: internal/walk's Triple, each weight as a fraction in nine words.
 struct ScalarStep {
-  Fe c;
-  uint32_t alpha[9], beta[9], unused[2];
+  Fe a, b, c, minusC[2];
+  uint32_t alpha[6][9], beta[6][9];
 };
 
 struct Hit {
@@ -54,10 +54,10 @@ struct Geometry {
   uint32_t batchBytes;     // sizeof(Batch)
 };
 
-// The filter value of a matching key, in 32 bits, lies from FILTER_BELOW under its target·256
-// to less than FILTER_ABOVE over it. It is the sum or difference of two dot products, each less than
-// 9 too small, and the tensor sweep doubles it.
-constexpr uint32_t FILTER_BELOW = 36, FILTER_ABOVE = 256 + 18;
+// The filter value of a matching key, in 32 bits, lies from FILTER_BELOW under its target·256 to less
+// than FILTER_ABOVE over it. It is even ± odd, and each of those is less than 27 too small: the sum
+// of three dot products, or twice one.
+constexpr uint32_t FILTER_BELOW = 54, FILTER_ABOVE = 256 + 27;
 constexpr uint32_t COARSE_WORDS = 1 << 13;
 
 // The argument of the walk kernels.
@@ -77,7 +77,8 @@ struct Batch {
 };
 
 static_assert(sizeof(Fe) == 32 && sizeof(Point) == 128 && sizeof(Addend) == 96 && sizeof(Pair) == 96, "");
-static_assert(sizeof(ScalarStep) == 112 && offsetof(ScalarStep, alpha) == 32 && offsetof(ScalarStep, beta) == 68, "");
+static_assert(sizeof(ScalarStep) == 592 && offsetof(ScalarStep, minusC) == 96, "");
+static_assert(offsetof(ScalarStep, alpha) == 160 && offsetof(ScalarStep, beta) == 376, "");
 static_assert(sizeof(Hit) == 16 && offsetof(Hit, start) == 8, "");
 static_assert(offsetof(Hits, room) == 4 && offsetof(Hits, list) == 8, "");
 static_assert(sizeof(Geometry) == 36 && offsetof(Geometry, blockBytes) == 16 && offsetof(Geometry, batchBytes) == 32, "");

@@ -1,13 +1,15 @@
-// The sweep for cards without integer tensor cores: a thread has one centre, and a step is one
-// pair of keys, at four multiplications.
+// The sweep for cards without integer tensor cores: a thread has one centre, and a step is three
+// pairs of keys, at nine multiplications. internal/walk's Triple gives the formulas.
 #pragma once
 #include "chain.cuh"
 #include "curve.cuh"
 
 struct Sweep {
-  static constexpr int THREADS = 512, CHAINS = 1, GROUPS_PER_STEP = 1, PAIRS_PER_GROUP = 1;
+  static constexpr int THREADS = 512, CHAINS = 1, GROUPS_PER_STEP = 1, PAIRS_PER_GROUP = 3;
   static constexpr uint32_t TABLE_BYTES = sizeof(ScalarStep), SHARED_BYTES = 0;
-  typedef ChainSlots<THREADS, CHAINS> Slots;
+  // A step keeps its denominator beside the chain's slot.
+  static constexpr int CHAIN = 0, DENOMINATOR = 1;
+  typedef ChainSlots<THREADS, 2> Slots;
 
   struct Lane {
     Centre centre;
@@ -20,35 +22,55 @@ struct Sweep {
 
   const ScalarStep* table;
   Slots slots;
-  Fe minusYSquared, rho;
+  Fe w, rho;
 
-  // With c below p and a canonical -y², their sum fits without a reduction.
+  // Canonical, so that its sum with a constant of the table fits without a reduction.
   INLINE Sweep(const void* table, const Slots& slots, const Lane* lanes)
       : table((const ScalarStep*)table),
         slots(slots),
-        minusYSquared(canonical(-lanes[threadIdx.x].centre.ySquared)),
+        w(canonical(lanes[threadIdx.x].centre.ySquared)),
         rho(lanes[threadIdx.x].centre.rho) {}
 
   INLINE void up(Fe (&product)[CHAINS]) const {
-#pragma unroll 2
+    const Fe wSquared = canonical(w * w);
+#pragma unroll 1
     for (uint32_t step = 0; step < slots.count; step++) {
-      slots.put(0, step, product[0]);
-      product[0] = mul(product[0], addWords(readOnly(table[step].c), minusYSquared));
+      const ScalarStep& k = table[step];
+      const Fe denominator = mul(addWords(wSquared, readOnly(k.a)), addWords(w, readOnly(k.b))) + readOnly(k.c);
+      slots.put(CHAIN, step, product[CHAIN]);
+      slots.put(DENOMINATOR, step, denominator);
+      product[CHAIN] = mul(product[CHAIN], denominator);
     }
   }
 
   template <class Filter>
   INLINE void down(Fe (&inverse)[CHAINS], const Filter& filter, uint32_t (&candidates)[CHAINS]) const {
-    Fe before = slots.get(0, slots.count - 1);
+    inverse[CHAIN] = -inverse[CHAIN];
+    Fe before = slots.get(CHAIN, slots.count - 1);
 #pragma unroll 1
     for (int step = slots.count - 1; step >= 0; step--) {
       const ScalarStep constants = readOnly(table[step]);
-      const Fe w = mul(inverse[0], before);
-      before = slots.get(0, max(step - 1, 0));
-      inverse[0] = mul(inverse[0], addWords(constants.c, minusYSquared));
-      const uint32_t even = leadingBits(w, constants.alpha), odd = leadingBits(mul(w, rho), constants.beta);
-      const uint32_t values[2] = {even + odd, even - odd};
-      if (const uint32_t keys = filter.candidates(values)) slots.putCandidate(0, candidates[0]++, {w, (uint32_t)step, keys});
+      const Fe denominator = slots.get(DENOMINATOR, step), first = mul(inverse[CHAIN], before);
+      inverse[CHAIN] = mul(inverse[CHAIN], denominator);
+      before = slots.get(CHAIN, max(step - 1, 0));
+
+      uint32_t even[PAIRS_PER_GROUP] = {}, odd[PAIRS_PER_GROUP] = {}, values[2 * PAIRS_PER_GROUP];
+      Fe u = first;
+#pragma unroll
+      for (int k = 0; k < PAIRS_PER_GROUP; k++) {
+        if (k > 0) u = mul(u, addWords(w, constants.minusC[k - 1]));
+        const Fe v = mul(u, rho);
+#pragma unroll
+        for (int pair = 0; pair <= k; pair++) {
+          const int weight = pair * (5 - pair) / 2 + k;
+          even[pair] += leadingBits(u, constants.alpha[weight]), odd[pair] += leadingBits(v, constants.beta[weight]);
+        }
+      }
+#pragma unroll
+      for (int pair = 0; pair < PAIRS_PER_GROUP; pair++)
+        values[2 * pair] = even[pair] + odd[pair], values[2 * pair + 1] = even[pair] - odd[pair];
+      if (const uint32_t keys = filter.candidates(values))
+        slots.putCandidate(CHAIN, candidates[CHAIN]++, {first, (uint32_t)step, keys});
     }
   }
 };

@@ -31,22 +31,50 @@ func D() *field.Element {
 // v = x·(1 + d·y²)/(C − y²), the y of P ± Q is Alpha·u ± Beta·v.
 type Entry struct {
 	C, Alpha, Beta field.Element
+	OverC          field.Element
 }
 
 // Table returns the entries for Q = (2j+1)·4B, j < pairs.
 func Table(pairs int) []Entry {
-	table := make([]Entry, pairs)
-	d, one := D(), new(field.Element).One()
+	xs, ys, zs := make([]field.Element, pairs), make([]field.Element, pairs), make([]field.Element, pairs)
 	q, gap := halfSteps(1), halfSteps(2)
-	for j := range table {
-		e := &table[j]
-		x, y := Affine(q)
-		e.C.Invert(e.C.Multiply(d, e.C.Square(x)))
-		e.Alpha.Multiply(y, e.Alpha.Subtract(&e.C, one))
-		e.Beta.Multiply(x, &e.C)
+	for j := range pairs {
+		x, y, z, _ := q.ExtendedCoordinates()
+		xs[j], ys[j], zs[j] = *x, *y, *z
 		q.Add(q, gap)
 	}
+	InvertAll(zs, make([]field.Element, pairs))
+
+	table, cs := make([]Entry, pairs), make([]field.Element, pairs)
+	d, one := D(), new(field.Element).One()
+	for j := range table {
+		xs[j].Multiply(&xs[j], &zs[j])
+		ys[j].Multiply(&ys[j], &zs[j])
+		table[j].OverC = *cs[j].Multiply(d, cs[j].Square(&xs[j]))
+	}
+	InvertAll(cs, zs)
+	for j := range table {
+		e := &table[j]
+		e.C = cs[j]
+		e.Alpha.Multiply(&ys[j], e.Alpha.Subtract(&e.C, one))
+		e.Beta.Multiply(&xs[j], &e.C)
+	}
 	return table
+}
+
+// InvertAll inverts values in place, none of them zero, with one inversion. It overwrites as much of scratch.
+func InvertAll(values, scratch []field.Element) {
+	var product field.Element
+	product.One()
+	for i := range values {
+		scratch[i] = product
+		product.Multiply(&product, &values[i])
+	}
+	product.Invert(&product)
+	for i, value := range slices.Backward(values) {
+		values[i].Multiply(&scratch[i], &product)
+		product.Multiply(&product, &value)
+	}
 }
 
 // Fraction returns the first bits binary digits of (k·2^shift / 2^FilterBits mod p) / p. Multiplied

@@ -56,27 +56,17 @@ func (cs *centres) step() {
 // invert inverts up to maxStarts values in place, and sets each overYZ, for one inversion in all.
 // Only points of order four have y = 0.
 func (cs *centres) invert(values []field.Element) {
-	var factors, before [2 * maxStarts]field.Element
+	var factors, scratch [2 * maxStarts]field.Element
 	count := copy(factors[:], values)
 	for i := range cs.all {
 		_, y, z, _ := cs.all[i].next.ExtendedCoordinates()
 		factors[count].Multiply(y, z)
 		count++
 	}
-	product := *one
-	for i := range count {
-		before[i] = product
-		product.Multiply(&product, &factors[i])
-	}
-	product.Invert(&product)
-	inverses := &before
-	for i := count - 1; i >= 0; i-- {
-		inverses[i].Multiply(&before[i], &product)
-		product.Multiply(&product, &factors[i])
-	}
-	copy(values, inverses[:])
+	walk.InvertAll(factors[:count], scratch[:])
+	copy(values, factors[:])
 	for i := range cs.all {
-		cs.all[i].overYZ = inverses[len(values)+i]
+		cs.all[i].overYZ = factors[len(values)+i]
 	}
 }
 

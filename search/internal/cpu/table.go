@@ -17,11 +17,10 @@ type cubic struct {
 	a, b, c limbs // below 2^255
 }
 
-// quotients holds what divide needs for a group.
+// quotients holds what divide needs of a walk.Triple.
 type quotients struct {
-	minusC [groupPairs - 1]limbs // below 2^255
-	// Pair j has a weight for each u[k] and v[k] with k ≥ j, in order of j and then of k.
-	alpha, beta [groupPairs * (groupPairs + 1) / 2]weight
+	minusC      [groupPairs - 1]limbs // below 2^255
+	alpha, beta [walk.TripleWeights]weight
 }
 
 // table is the walk's table as one path reads it. All threads share it.
@@ -34,46 +33,17 @@ type table struct {
 func (r radix) table() *table {
 	t := &table{entries: walk.Table(shape.Pairs)}
 	for g := range groups {
-		group := t.entries[g*groupPairs:][:groupPairs]
-		t.cubics[g], t.quotients[g] = r.cubic(group), r.quotients(group)
-	}
-	return t
-}
-
-// cubic rests on D = w³ − s₁·w² + s₂·w − s₃ = (w² + s₂)·(w − s₁) + s₁·s₂ − s₃, where s₁ to s₃ are
-// the elementary symmetric functions of the three C.
-func (r radix) cubic(group []walk.Entry) cubic {
-	var s1, s2, s3, t field.Element
-	c0, c1, c2 := &group[0].C, &group[1].C, &group[2].C
-	s1.Add(c0, c1)
-	t.Multiply(c0, c1)
-	s3.Multiply(&t, c2)
-	s2.Add(&t, s2.Multiply(&s1, c2))
-	s1.Add(&s1, c2)
-	t.Subtract(t.Multiply(&s1, &s2), &s3)
-	return cubic{a: r.constant(&s2), b: r.constant(s1.Negate(&s1)), c: r.constant(&t)}
-}
-
-// quotients rests on Newton's form of partial fractions: y/(Cⱼ − w) is the sum, over k ≥ j, of u[k]
-// times every Cⱼ − Cₘ with m > k.
-func (r radix) quotients(group []walk.Entry) (q quotients) {
-	var t field.Element
-	for k := range q.minusC {
-		q.minusC[k] = r.constant(t.Negate(&group[k].C))
-	}
-	next := 0
-	for j, entry := range group {
-		for k := j; k < groupPairs; k++ {
-			scale := *one
-			for _, later := range group[k+1:] {
-				scale.Multiply(&scale, t.Subtract(&entry.C, &later.C))
-			}
-			q.alpha[next] = r.weight(t.Multiply(&scale, &entry.Alpha))
-			q.beta[next] = r.weight(t.Multiply(&scale, &entry.Beta))
-			next++
+		triple := walk.NewTriple([groupPairs]walk.Entry(t.entries[g*groupPairs:]))
+		t.cubics[g] = cubic{r.constant(&triple.A), r.constant(&triple.B), r.constant(&triple.C)}
+		q := &t.quotients[g]
+		for k := range q.minusC {
+			q.minusC[k] = r.constant(&triple.MinusC[k])
+		}
+		for i := range q.alpha {
+			q.alpha[i], q.beta[i] = r.weight(&triple.Alpha[i]), r.weight(&triple.Beta[i])
 		}
 	}
-	return q
+	return t
 }
 
 func (r radix) constant(k *field.Element) limbs { return r.split(elementOf(k)) }
