@@ -130,18 +130,25 @@ func TestAnsible(t *testing.T) {
 
 	t.Log("a search runs under async")
 	maps.Copy(ansible.variables, map[string]any{"onionctl_async": 600, "onionctl_poll": 1, "onionctl_metrics": true})
-	contains(t, "the output", ansible.play(t, "changed", services(blog, wiki)), "ASYNC OK", loaded(t, host)["wiki"])
+	printed = ansible.play(t, "changed", services(blog, wiki))
+	contains(t, "the output", printed, "ASYNC OK", host.Run(t, "cat", "/var/lib/tor/wiki/hostname"))
 	equal(t, "the metrics' timer", property(t, host, "onionctl-status.timer", "ActiveState"), "active")
 
 	t.Log("drift alone is a change")
 	host.Run(t, "chmod", "644", "/var/lib/tor/blog/hs_ed25519_secret_key")
-	ansible.play(t, "changed", nil, "--check")
+	contains(t, "the output", ansible.play(t, "changed", nil, "--check"), "hs_ed25519_secret_key")
+
+	t.Log("a second instance has a file and a timer of its own")
+	host.Shell(t, `tor-instance-create second; printf %s "$1" >>/etc/tor/instances/second/torrc`, network.Torrc)
+	printed = ansible.play(t, "changed", map[string]any{"onionctl_instance": "second", "onionctl_async": 0})
+	contains(t, "the output", printed, "the blog is at "+host.Run(t, "cat", "/var/lib/tor-instances/second/blog/hostname"))
+	equal(t, "the instance's timer", property(t, host, "onionctl@second.timer", "UnitFileState"), "enabled")
 
 	secrets := append(spellings(t, host, "/var/lib/tor/blog/hs_ed25519_secret_key"), password, clientKey)
 	shown := strings.ToLower(ansible.printed + host.Run(t, "journalctl"))
-	for i, secret := range secrets {
-		if strings.Contains(shown, strings.ToLower(secret)) {
-			t.Errorf("secret %d is in Ansible's output or the journal", i)
+	for _, secret := range secrets {
+		if before, _, found := strings.Cut(shown, strings.ToLower(secret)); found {
+			t.Errorf("a secret is in Ansible's output or the journal, after:\n%s", before[max(0, len(before)-1500):])
 		}
 	}
 }

@@ -107,6 +107,13 @@ def read_if_present(path: str) -> bytes | None:
         return None
 
 
+class UnloggedModule(AnsibleModule):  # type: ignore[misc]  # Ansible ships no types
+    """Keeps its arguments out of the host's journal. With no_log, prefixes would be starred out of addresses."""
+
+    def log(self, msg: str, log_args: Json | None = None) -> None:
+        pass
+
+
 class Task:
     """One run of the module."""
 
@@ -196,7 +203,7 @@ class Task:
 
 
 def main() -> None:
-    module = AnsibleModule(
+    module = UnloggedModule(
         argument_spec={
             "config": {"type": "dict"},
             "path": {"type": "path", "default": "/etc/onionctl/onionctl.yaml"},
@@ -204,7 +211,6 @@ def main() -> None:
             "executable": {"type": "path", "default": "onionctl"},
         },
         supports_check_mode=True,
-        no_log=True,  # keeps the arguments out of the host's journal
     )
     Task(module).run()
 
