@@ -13,10 +13,12 @@ put() {
 
 # Files name their neighbours as the packages place them.
 relocate() {
-	local line
+	local line path
 	while IFS= read -r line; do
-		line=${line//\/usr\/bin\/onionctl/"$PREFIX/bin/onionctl"}
-		printf '%s\n' "${line//\/usr\/share\//"$PREFIX/share/"}"
+		for path in {bin,share,share/doc}/onionctl; do
+			line=${line//"/usr/$path"/"$PREFIX/$path"}
+		done
+		printf '%s\n' "$line"
 	done
 }
 
