@@ -3,6 +3,7 @@
 package tortest
 
 import (
+	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -18,7 +19,18 @@ var checkout = sync.OnceValues(func() (string, error) {
 		return "", startDirErr
 	}
 	gomod, err := output(exec.Command("go", "-C", startDir, "env", "GOMOD"))
-	return filepath.Dir(gomod), err
+	if err != nil {
+		return "", err
+	}
+	// "go test" keeps a result until a file changes that the test itself looked at. Without this
+	// walk it would miss the sources that only a build started by the test reads.
+	top := filepath.Dir(gomod)
+	return top, filepath.WalkDir(top, func(_ string, entry fs.DirEntry, _ error) error {
+		if entry != nil && entry.IsDir() && entry.Name() == ".git" {
+			return fs.SkipDir
+		}
+		return nil
+	})
 })
 
 // Checkout returns the top folder of the source tree.
