@@ -38,7 +38,8 @@ func TestLifeOfAHost(t *testing.T) {
 
 	t.Log("the status unit leaves metrics that any user can read")
 	host.Run(t, "systemctl", "start", "onionctl-status")
-	contains(t, "the metrics", host.Run(t, "runuser", "-u", "nobody", "cat", "/var/lib/onionctl-metrics/onionctl.prom"), "# TYPE onionctl_", `"blog"`)
+	contains(t, "the metrics", host.Run(t, "runuser", "-u", "nobody", "cat", "/var/lib/onionctl-metrics/onionctl.prom"), 
+		`onionctl_service_healthy{config="`+configPath+`",service="blog"} 1`, address)
 
 	t.Log("after a reboot the timer runs onionctl, which has nothing to do")
 	host.Reboot(t)

@@ -104,10 +104,10 @@ func reloads(t *testing.T, host *tortest.Container, unit string) int {
 }
 
 // loaded returns the addresses, by name, of the services that the running Tor has loaded.
-func loaded(t *testing.T, host *tortest.Container, flags ...string) map[string]string {
+func loaded(t *testing.T, host *tortest.Container) map[string]string {
 	t.Helper()
 	// The exit status is 3 if any service is not there, which some tests intend.
-	printed, _ := host.Command("onionctl", append([]string{"status", "--json", "--validate=loaded"}, flags...)...).Output()
+	printed, _ := host.Command("onionctl", "status", "--json", "--validate=loaded").Output()
 	var status struct {
 		Services []struct{ Name, Address, Level string }
 	}

@@ -38,6 +38,20 @@ func TestLongSearchHoldsNothingUp(t *testing.T) {
 	equal(t, "the key found before the stop", loaded(t, host)["quick"], found[strings.LastIndex(found, " ")+1:])
 }
 
+func TestSearchOutlastsAnUpgradeButNotARemoval(t *testing.T) {
+	t.Parallel()
+	host := bootWithPackage(t, nil)
+	host.WriteFile(t, configPath, "search: {threads: 1}\n"+offlineConfig("{name: slow, prefix: twelveletter, ports: [80]}"))
+	host.Run(t, "systemctl", "start", "--no-block", "onionctl")
+	awaitProperty(t, host, "onionctl", "StatusText", "keys/s")
+	search := property(t, host, "onionctl", "MainPID")
+
+	host.Run(t, "dpkg", "--install", "/srv/onionctl.deb")
+	equal(t, "the search", property(t, host, "onionctl", "MainPID"), search)
+	host.Run(t, "dpkg", "--remove", "onionctl")
+	host.Shell(t, `test ! -e "/proc/$1"; grep -q twelveletter "$2"; systemctl is-active "$3"`, search, configPath, mainTor)
+}
+
 func TestGPUInsideTheSandbox(t *testing.T) {
 	t.Parallel()
 	host := bootWithPackage(t, nil)
