@@ -19,7 +19,7 @@ import (
 var janitorScript string
 
 // janitorInput is never closed: the janitor acts when the kernel closes it for us.
-var janitorInput io.WriteCloser
+var janitorInput io.WriteCloser //nolint:unused // held so that the garbage collector does not close it
 
 // scratch returns the folder of this test binary.
 var scratch = sync.OnceValues(func() (string, error) {

@@ -106,7 +106,7 @@ func TestAnsible(t *testing.T) {
 	ansible.play(t, "changed", services(blog), "--check")
 	equal(t, "the files after check mode", files(), before)
 	printed := ansible.play(t, "changed", nil)
-	address, life := loaded(t, host)["blog"], torLife(t, host, mainTor)
+	address, life := loaded(t, host)["blog"], torLife(t, host)
 	equal(t, "the page", network.Fetch(t, address), page)
 	contains(t, "the output", printed, "the blog is at "+address, "+HiddenServiceDir")
 	contains(t, "the output", ansible.play(t, "unchanged", nil), "the blog is at "+address)
@@ -126,7 +126,7 @@ func TestAnsible(t *testing.T) {
 	misread := map[string]any{"name": "ssh", "prefix": false, "ports": []int{1342}}
 	contains(t, "the error", ansible.play(t, "failed", services(blog, misread)), "quote the prefix", "quote the port")
 	equal(t, "the files after bad input", files(), before)
-	equal(t, "Tor", torLife(t, host, mainTor), life)
+	equal(t, "Tor", torLife(t, host), life)
 
 	t.Log("a search runs under async")
 	maps.Copy(ansible.variables, map[string]any{"onionctl_async": 600, "onionctl_poll": 1, "onionctl_metrics": true})

@@ -92,15 +92,15 @@ func journal(t *testing.T, host *tortest.Container, unit string, options ...stri
 	return host.Shell(t, `journalctl --sync; journalctl --boot --output=cat --unit="$@"`, append([]string{unit}, options...)...)
 }
 
-// torLife changes when the unit's Tor is reloaded or restarted.
-func torLife(t *testing.T, host *tortest.Container, unit string) string {
+// torLife changes when the main Tor is reloaded or restarted.
+func torLife(t *testing.T, host *tortest.Container) string {
 	t.Helper()
-	return fmt.Sprintf("process %s after %d reloads", property(t, host, unit, "MainPID"), reloads(t, host, unit))
+	return fmt.Sprintf("process %s after %d reloads", property(t, host, mainTor, "MainPID"), reloads(t, host))
 }
 
-func reloads(t *testing.T, host *tortest.Container, unit string) int {
+func reloads(t *testing.T, host *tortest.Container) int {
 	t.Helper()
-	return strings.Count(journal(t, host, unit), "Received reload signal")
+	return strings.Count(journal(t, host, mainTor), "Received reload signal")
 }
 
 // loaded returns the addresses, by name, of the services that the running Tor has loaded.

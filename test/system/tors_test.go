@@ -10,21 +10,21 @@ import (
 	"github.com/onionctl/onionctl/internal/tortest"
 )
 
-func webService(name string, port int) string {
-	return fmt.Sprintf("  - {name: %s, ports: [80:%d]}\n", name, port)
+func blogConfig(port int) string {
+	return fmt.Sprintf("services:\n  - {name: blog, ports: [80:%d]}\n", port)
 }
 
 func TestSecondInstance(t *testing.T) {
 	t.Parallel()
 	network := tortest.SharedNetwork(t)
 	host := bootWithPackage(t, network)
-	host.WriteFile(t, configPath, "services:\n"+webService("blog", network.Serve(t, "first")))
+	host.WriteFile(t, configPath, blogConfig(network.Serve(t, "first")))
 	host.Run(t, "systemctl", "start", "onionctl")
-	life := torLife(t, host, mainTor)
+	life := torLife(t, host)
 
 	// The instance has never run, and its service has the same name as the main Tor's.
 	host.Shell(t, `tor-instance-create second; printf %s "$1" >>/etc/tor/instances/second/torrc`, network.Torrc)
-	host.WriteFile(t, "/etc/onionctl/second.yaml", "services:\n"+webService("blog", network.Serve(t, "second")))
+	host.WriteFile(t, "/etc/onionctl/second.yaml", blogConfig(network.Serve(t, "second")))
 	host.Run(t, "systemctl", "start", "onionctl@second")
 
 	address := host.Run(t, "cat", "/var/lib/tor-instances/second/blog/hostname")
@@ -32,7 +32,7 @@ func TestSecondInstance(t *testing.T) {
 	equal(t, "the first page", network.Fetch(t, loaded(t, host)["blog"]), "first")
 	equal(t, "the key's owner and mode",
 		host.Run(t, "stat", "-c", "%U %a", "/var/lib/tor-instances/second/blog/hs_ed25519_secret_key"), "_tor-second 600")
-	equal(t, "the main Tor", torLife(t, host, mainTor), life)
+	equal(t, "the main Tor", torLife(t, host), life)
 
 	host.Run(t, "systemctl", "start", "onionctl-status@second")
 	contains(t, "the metrics", host.Run(t, "cat", "/var/lib/onionctl-metrics/onionctl@second.prom"), `"blog"`)
@@ -43,11 +43,11 @@ func TestTorUnderSandbox(t *testing.T) {
 	network := tortest.SharedNetwork(t)
 	host := bootWithPackage(t, network)
 	host.Shell(t, `echo "Sandbox 1" >>/etc/tor/torrc; systemctl restart "$1"`, mainTor)
-	host.WriteFile(t, configPath, "services:\n"+webService("blog", network.Serve(t, page)))
+	host.WriteFile(t, configPath, blogConfig(network.Serve(t, page)))
 	host.Run(t, "systemctl", "start", "onionctl")
 
 	equal(t, "the page", network.Fetch(t, loaded(t, host)["blog"]), page)
-	equal(t, "reloads, which would kill it", reloads(t, host, mainTor), 0)
+	equal(t, "reloads, which would kill it", reloads(t, host), 0)
 	equal(t, "deaths", property(t, host, mainTor, "NRestarts"), "0")
 }
 
@@ -58,7 +58,7 @@ func TestFatalReloadIsRolledBack(t *testing.T) {
 	// Tor alone sees this folder empty and read-only, so no check beforehand can find the fault.
 	host.WriteFile(t, "/etc/systemd/system/tor@default.service.d/trap.conf", "[Service]\nTemporaryFileSystem=/var/lib/tor/trap:ro\n")
 	host.Shell(t, `install -d -o debian-tor -m 700 /var/lib/tor/trap; systemctl daemon-reload; systemctl restart "$1"`, mainTor)
-	config := "services:\n" + webService("blog", network.Serve(t, page))
+	config := blogConfig(network.Serve(t, page))
 	host.WriteFile(t, configPath, config)
 	host.Run(t, "systemctl", "start", "onionctl")
 	address, torrc := loaded(t, host)["blog"], host.Run(t, "cat", "/etc/tor/torrc")
