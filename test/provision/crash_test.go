@@ -1,0 +1,142 @@
+//go:build linux
+
+package provision_test
+
+import (
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"os/exec"
+	"path/filepath"
+	"strings"
+	"syscall"
+	"testing"
+	"time"
+
+	"github.com/onionctl/onionctl/internal/keydir"
+	"github.com/onionctl/onionctl/internal/tortest"
+)
+
+// change is an apply that can be repeated: it finds a key, replaces a client and changes a port.
+type change struct {
+	*site
+	ssh, bob string
+}
+
+func newChange(t *testing.T) *change {
+	c := &change{site: offlineSite(t)}
+	ann, _ := newClient(c.site, "ann")
+	c.bob, _ = newClient(c.site, "bob")
+	c.ssh = c.want("{name: ssh, ports: [22], clients: [" + ann + "]}").apply()
+	c.shell(`mkdir $SITE/before; cp -a ssh $TORRC $SITE/state $SITE/before`)
+	c.want("{name: ssh, ports: [23], clients: ["+c.bob+"]}", blog)
+	return c
+}
+
+// recover checks the files that a broken apply left, lets the next one finish, and starts over.
+func (c *change) recover() {
+	c.Helper()
+	c.expect(c.tor.Running(), "Tor is dead")
+	tortest.Output(c, exec.Command("tor", "--defaults-torrc", c.tor.DefaultsTorrc, "-f", c.tor.Torrc, "--verify-config"))
+	c.shell(`ls ssh/authorized_clients/*.auth; ! grep -q /blog $TORRC || cmp blog/$S $SITE/state/keys/blog/$S`)
+	found, notFound := keydir.Load(filepath.Join(c.dir, "state/keys/blog"))
+
+	r := c.run(0, "apply")
+	c.serves("ssh", c.ssh)
+	c.serves("blog", r.Services[1].Address)
+	c.expect(notFound != nil || found.Address().String() == r.Services[1].Address, "the key that was found is not the one served")
+	c.shell(`test "$(ls -A ssh/authorized_clients)" = bob.auth; grep -q 'Port 23' $TORRC; test ! -e $SITE/state/reload-due
+		rm -r blog ssh $SITE/state; cd $SITE/before; cp -a ssh $OLDPWD; cp -a torrc $TORRC; cp -a state ..`)
+}
+
+func TestEachStepFails(t *testing.T) {
+	t.Parallel()
+	for name, fault := range map[string]fault{"full disk": fail, "killed": kill} {
+		t.Run(name, func(t *testing.T) {
+			c := newChange(t)
+			step := 1
+			for ; ; step++ {
+				call, r := c.applyWithFault(step, fault)
+				if call == "" {
+					c.expect(r.code == 0, "an apply without a fault exited %d: %s", r.code, r.stderr)
+					break
+				}
+				t.Logf("step %d, %s: exit %d %s", step, call, r.code, r.stderr)
+				c.expect(r.code != 0, "the fault went unnoticed")
+				c.recover()
+			}
+			c.expect(step > 20, "only %d steps were seen", step)
+		})
+	}
+}
+
+func TestKilledAtRandomTimes(t *testing.T) {
+	c := newChange(t)
+	began := time.Now()
+	c.run(0, "apply")
+	whole := time.Since(began)
+	for range 10 {
+		c.recover()
+		cmd, wait := c.start("apply")
+		delay := rand.N(whole)
+		t.Log("killing after", delay)
+		time.Sleep(delay)
+		_ = cmd.Process.Kill() // it may have finished
+		wait()
+	}
+	c.recover()
+}
+
+func TestFullDisk(t *testing.T) {
+	s := offlineSite(t)
+	disk := filepath.Join(s.dir, "disk")
+	s.must(os.Mkdir(disk, 0o755))
+	s.must(syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64k,mode=755"))
+	t.Cleanup(func() { s.must(syscall.Unmount(disk, syscall.MNT_DETACH)) })
+	s.shell(`! cat /dev/zero > $SITE/disk/filler`)
+	r := s.want("{name: blog, ports: [80], dir: disk/blog}", shop).run(1, "apply", "no space left")
+	s.serves("shop", r.Services[1].Address)
+	s.shell(`rm $SITE/disk/filler`)
+	s.expect(s.apply() == r.Services[0].Address, "the address changed")
+}
+
+// Tor exits on a reload that changes this option, and verifying cannot know.
+const fatalOnReload = "SyslogIdentityTag changed\n"
+
+func TestFatalReloadPutsTheFilesBack(t *testing.T) {
+	s := offlineSite(t)
+	address := s.want(blog).apply()
+	torrc := fatalOnReload + s.read(s.tor.Torrc)
+	s.write(s.tor.Torrc, torrc)
+	s.want("{name: blog, ports: [81]}", shop).run(1, "apply", "SyslogIdentityTag", "the files are back", "start it yourself")
+	s.expect(s.read(s.tor.Torrc) == torrc, "torrc is not back")
+	s.tor.Stop()
+	s.tor.Start(t)
+	s.serves("blog", address)
+	s.apply()
+}
+
+func TestSearchHoldsUpNoChangeAndUndoesNone(t *testing.T) {
+	s := offlineSite(t)
+	ann, _ := newClient(s, "ann")
+	bob, _ := newClient(s, "bob")
+	const ssh, slow = "{name: ssh, ports: [22], clients: [%s]}", "{name: slow, prefix: twelveletter, ports: [80]}"
+	s.want(fmt.Sprintf(ssh, ann+", "+bob)).apply()
+	s.want(fmt.Sprintf(ssh, ann+", "+bob), slow)
+	_, wait := s.start("apply", "--timeout", "5s")
+	tortest.Eventually(t, func() error { _, err := os.Stat(filepath.Join(s.dir, "state/.search-lock")); return err })
+	s.want(fmt.Sprintf(ssh, ann), slow).run(75, "apply --timeout 1s")
+	r := wait()
+	s.expect(r.code == 75 && strings.Contains(r.stderr, "ran out of time"), "the search ended with %d: %s", r.code, r.stderr)
+	s.shell(`test "$(ls ssh/authorized_clients)" = ann.auth`)
+}
+
+func TestLockKeepsASecondApplyOut(t *testing.T) {
+	s := offlineSite(t).want(blog)
+	held, err := os.Create(filepath.Join(s.tor.Dir, ".torrc.onionctl-lock"))
+	s.must(err)
+	s.must(syscall.Flock(int(held.Fd()), syscall.LOCK_EX))
+	s.untouched(75, "apply", "another onionctl")
+	s.must(held.Close())
+	s.apply()
+}
