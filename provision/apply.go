@@ -79,7 +79,7 @@ func (j *job) apply(ctx context.Context, keepTor bool) (*Report, error) {
 			j.tor.Stop() // before the next holder of the lock could come to rely on it
 		}
 		if held.Release(); last {
-			return done.finished(), err
+			return done.finished(), done.noLongerUsage(err)
 		}
 		if searchErr = j.search(ctx, p, done); ctx.Err() != nil {
 			return done.finished(), fmt.Errorf("%w; the keys found so far are in the vault", context.Cause(ctx))
@@ -116,7 +116,7 @@ func isDir(path string) bool {
 func (j *job) round(ctx context.Context, done *outcome, keepTor bool) (*plan, error) {
 	p, err := j.survey(ctx)
 	if err != nil {
-		return nil, done.noLongerUsage(err)
+		return nil, err
 	}
 	if keepTor && p.tor.Running && !j.tor.Owned() {
 		return nil, exit.With(exit.TryAgain, errors.New("another 'onionctl run' keeps this Tor; 'onionctl apply' changes its services"))
@@ -137,7 +137,7 @@ func (j *job) round(ctx context.Context, done *outcome, keepTor bool) (*plan, er
 			done.show(p)
 		}
 	}
-	return p, done.noLongerUsage(err)
+	return p, err
 }
 
 // lock takes the lock of this torrc, in a file beside it.

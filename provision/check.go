@@ -111,5 +111,5 @@ func (j *job) checkText(ctx context.Context, p *plan) error {
 	if outside := verify(nil); outside != nil && j.host.Manager != config.Private {
 		return fmt.Errorf("%s is broken outside onionctl's block, so nothing was changed; Tor says:%w", j.host.Torrc, outside)
 	}
-	return exit.With(exit.Usage, fmt.Errorf("Tor refuses the settings in %s:%w", j.cfg.Path, err))
+	return exit.With(exit.Usage, fmt.Errorf("%s has settings that Tor refuses:%w", j.cfg.Path, err))
 }

@@ -27,7 +27,10 @@ func (j *job) commit(ctx context.Context, p *plan, done *outcome) (touched bool,
 	if !p.activate {
 		// A private Tor runs only to show that it loads the services.
 		if j.host.Manager == config.Private && !p.tor.Running && len(p.lines()) > 0 {
-			return true, j.tor.Start(ctx)
+			if err := j.tor.Start(ctx); err != nil {
+				return true, err
+			}
+			return true, j.confirm(ctx, p)
 		}
 		return touched, nil
 	}
@@ -82,7 +85,7 @@ func (p *plan) credit(done *outcome) {
 // activate patches torrc, has Tor read it, and checks what Tor then runs.
 func (j *job) activate(ctx context.Context, p *plan) error {
 	if err := j.host.Verify(ctx, p.patch.After); err != nil {
-		return fmt.Errorf("Tor refuses the new configuration:%w", err)
+		return fmt.Errorf("verifying the new configuration: %w", err)
 	}
 	if err := j.writeTorrc(p.patch); err != nil {
 		return err
@@ -144,12 +147,12 @@ func (j *job) confirmServices(ctx context.Context, conf *torconf.Config) error {
 	live := byDir(state.Services)
 	for _, declared := range conf.Services {
 		if got := live[declared.Dir]; got == nil || declared.Ours && !sameLines(got, &declared.Service) {
-			return fmt.Errorf("Tor does not run the service in %s as %s declares it", declared.Dir, declared.Pos.File)
+			return fmt.Errorf("the service in %s does not run as %s declares it", declared.Dir, declared.Pos.File)
 		}
 		delete(live, declared.Dir)
 	}
 	for dir := range live {
-		return fmt.Errorf("Tor still runs the service in %s, so it has not read %s", dir, j.host.Torrc)
+		return fmt.Errorf("the service in %s still runs, so Tor has not read %s", dir, j.host.Torrc)
 	}
 	return nil
 }

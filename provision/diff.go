@@ -45,7 +45,7 @@ func (j *job) diff(o *observation) (*plan, error) {
 	}
 	p.offline = o.tor.Info.NetworkDisabled
 	if !o.tor.Answers {
-		p.offline = p.patch.After.Value("DisableNetwork") == "1"
+		p.offline = j.cfg.Tor.Offline || p.patch.After.Value("DisableNetwork") == "1"
 	}
 	j.planTor(p)
 	return p, nil
@@ -71,8 +71,8 @@ func (o *observation) servedAddresses() map[onion.Address]string {
 func (p *plan) planLoading(s *servicePlan, manager config.Manager) {
 	unconfirmed := !s.folder.Confirmed && s.untouchable() == nil
 	stale := p.tor.Answers && !sameLines(s.live, s.wanted)
-	stopped := !p.tor.Running && manager != config.Private // a private Tor is stopped by design
-	if !s.reload && s.wanted != nil && (unconfirmed || stale || stopped || p.due.services[s.Name]) {
+	silent := !p.tor.Answers && manager != config.Private // a private Tor is stopped by design
+	if !s.reload && s.wanted != nil && (unconfirmed || stale || silent || p.due.services[s.Name]) {
 		s.reload = true
 		s.torActions.add("have Tor load it")
 	}

@@ -126,7 +126,7 @@ func (j *job) climb(ctx context.Context, p *plan, report *Report, look func(cont
 			defer func() { <-slots }()
 			found, err := look(ctx, s, entry.Wanted)
 			if found.level == "" {
-				return
+				return // it was not looked at
 			}
 			entry.Level, entry.Evidence = found.level, found.evidence
 			entry.Healthy = entry.Healthy && (found.level == entry.Wanted || found.unknown && err == nil)
@@ -151,8 +151,8 @@ func (j *job) validate(ctx context.Context, p *plan, done *outcome) error {
 		})
 		return j.await(ctx, s, wanted, done.fresh[s.Name])
 	})
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
+	if ctx.Err() != nil || err != nil {
+		return errors.Join(context.Cause(ctx), err)
 	}
 	var late []error
 	for _, entry := range done.report.Services {
@@ -160,9 +160,6 @@ func (j *job) validate(ctx context.Context, p *plan, done *outcome) error {
 			late = append(late, fmt.Errorf("%s is %s but not %s after %v: %s; it stays in Tor, and 'onionctl status' follows it",
 				entry.Name, entry.Level, entry.Wanted, j.cfg.ValidateTimeout, entry.Evidence))
 		}
-	}
-	if err != nil {
-		return err
 	}
 	return exit.With(exit.TryAgain, errors.Join(late...))
 }
@@ -183,7 +180,7 @@ func (j *job) await(ctx context.Context, s *servicePlan, wanted Level, fresh boo
 		}
 		last, last.unknown = found, false
 	}
-	return last, nil
+	return last, nil //nolint:nilerr // running out of time is a finding, not a failure
 }
 
 // pause waits for an upload, or for a moment if there has been one: other directories may lag behind.

@@ -81,7 +81,7 @@ func (p *plan) report() *Report {
 			entry.Conflict = s.conflict.Error()
 		}
 		entry.Level, entry.Evidence = p.observedLevel(s)
-		entry.Healthy = s.conflict == nil && entry.Level.Rank() >= min(entry.Wanted.Rank(), Loaded.Rank()) && !(s.Absent && entry.Changed)
+		entry.Healthy = s.conflict == nil && entry.Level.Rank() >= min(entry.Wanted.Rank(), Loaded.Rank()) && (!s.Absent || !entry.Changed)
 		report.Services, report.Changed = append(report.Services, entry), report.Changed || entry.Changed
 	}
 	return report

@@ -26,7 +26,7 @@ func (j *job) rollBack(ctx context.Context, p *plan, cause error, done *outcome)
 	if len(safe) < p.oldCount() || len(p.conf.Warnings) > 0 {
 		faults = append(faults, j.setBlock(safe))
 	}
-	state := "the files are back as they were"
+	state := "the files are back, but for new keys and client files"
 	if err := errors.Join(faults...); err != nil {
 		state = "putting the files back failed: " + err.Error()
 	}
@@ -120,7 +120,7 @@ func (j *job) setBlock(services []torconf.Service) error {
 	return j.writeTorrc(patch)
 }
 
-var errLeftAlone = errors.New("Tor was left as it was")
+var errLeftAlone = errors.New("nothing needs reviving")
 
 // revive has Tor run the restored files. If the old block is itself what Tor cannot start from, as
 // after a crash or an edit by hand, it gives up our services to save the others.
@@ -130,12 +130,13 @@ func (j *job) revive(ctx context.Context, p *plan, safe, settled []torconf.Servi
 		j.tor.Stop()
 		return errLeftAlone
 	}
-	if !p.signalled {
-		return errLeftAlone
-	}
 	conf, err := j.host.Load(nil)
 	if err != nil {
 		return err
+	}
+	// A Tor that has not been disturbed is reloaded only to shut out those whom its files no longer admit.
+	if !p.signalled && (!slices.ContainsFunc(p.services, (*servicePlan).shutsOut) || j.host.Verify(ctx, conf) != nil) {
+		return errLeftAlone
 	}
 	if state, err := j.tor.Observe(ctx, false); err == nil && state.Answers && !p.sandboxed() {
 		if j.tor.Reload(ctx) == nil && j.confirmServices(ctx, conf) == nil {
@@ -152,7 +153,7 @@ func (j *job) revive(ctx context.Context, p *plan, safe, settled []torconf.Servi
 		start = j.tor.StartWithoutPort
 	}
 	failure := start(ctx)
-	if failure == nil || errors.Is(failure, manager.ErrCannotStart) || len(safe) == 0 {
+	if failure == nil || errors.Is(failure, manager.ErrCannotStart) || errors.Is(failure, manager.ErrSilent) || len(safe) == 0 {
 		return failure
 	}
 	for _, fewer := range [][]torconf.Service{settled, nil} {

@@ -1,6 +1,7 @@
 package durable
 
 import (
+	"errors"
 	"os"
 
 	"golang.org/x/sys/unix"
@@ -13,7 +14,7 @@ func copyAttributes(to, from *os.File) error {
 		if err != nil {
 			continue // it has none
 		}
-		if err := unix.Fsetxattr(int(to.Fd()), name, value[:size], 0); err != nil && err != unix.ENOTSUP { //nolint:errorlint // a bare errno
+		if err := unix.Fsetxattr(int(to.Fd()), name, value[:size], 0); err != nil && !errors.Is(err, unix.ENOTSUP) {
 			return os.NewSyscallError("copying "+name, err)
 		}
 	}

@@ -69,9 +69,11 @@ func Fill(staged *os.Root, owner *durable.Owner, files []File) error {
 // PrepareParent makes the folder that key folders will go in, and proves that one can be made
 // there, so that a search of hours does not end in a key with nowhere to go.
 func PrepareParent(parent string) error {
-	if err := os.MkdirAll(parent, 0o700); err != nil {
+	dir, err := durable.MakeDirs(parent)
+	if err != nil {
 		return err
 	}
+	defer dir.Close()
 	probe, err := os.MkdirTemp(parent, ".probe.*")
 	if err != nil {
 		return fmt.Errorf("cannot write keys to %s: %w", parent, errors.Unwrap(err))

@@ -140,3 +140,25 @@ func TestLockKeepsASecondApplyOut(t *testing.T) {
 	s.must(held.Close())
 	s.apply()
 }
+
+func TestRollbackLeavesNoNewlyPrivateServicePublic(t *testing.T) {
+	s := offlineSite(t)
+	ann, _ := newClient(s, "ann")
+	s.want(blog).apply()
+	s.shell(`cp -a blog $SITE/blog; cp -a $SITE/state $SITE/saved; cp $TORRC $SITE/torrc`)
+	s.want("{name: blog, ports: [81], clients: [" + ann + "]}")
+	for step, rolledBack := 1, false; !rolledBack; step++ {
+		s.shell(`rm -r blog $SITE/state; cp -a $SITE/blog .; cp -a $SITE/saved $SITE/state; cp $SITE/torrc $TORRC`)
+		s.tor.Stop()
+		s.tor.Start(t)
+		call, r := s.applyWithFault(step, fail)
+		s.expect(call != "", "no fault led to a rollback")
+		if _, err := os.Stat(s.path("blog/authorized_clients/ann.auth")); err != nil && strings.Contains(r.stderr, "ann.auth") {
+			s.expect(!s.listed("blog"), "blog stayed in torrc without its client")
+		}
+		if rolledBack = strings.Contains(r.stderr, "the files are back"); rolledBack {
+			s.expect(strings.Contains(r.stderr, "Tor is running"), "Tor was not made to read the client: %s", r.stderr)
+			s.shell(`test -s blog/authorized_clients/ann.auth; cmp $TORRC $SITE/torrc`)
+		}
+	}
+}

@@ -10,7 +10,7 @@ import (
 	"github.com/onionctl/onionctl/internal/tortest"
 )
 
-// booted is a site on a Debian with systemd, where the YAML says nothing of Tor.
+// booted is a site on a Debian with systemd and no network, where the YAML says nothing of Tor.
 type booted struct {
 	*site
 	host *tortest.Container
@@ -18,8 +18,7 @@ type booted struct {
 
 func boot(t *testing.T) booted {
 	t.Parallel()
-	// With its network off, a Tor that root starts opens no control socket.
-	b := booted{siteWith(t, ""), tortest.Boot(t, tortest.SharedNetwork(t))}
+	b := booted{siteWith(t, ""), tortest.Boot(t, nil)}
 	b.host.CopyIn(t, tortest.Binary(t), "/usr/bin/onionctl")
 	b.config = "/etc/onionctl.yaml"
 	b.command = func(_ string, args ...string) *exec.Cmd { return b.host.Command("onionctl", args...) }
@@ -64,7 +63,7 @@ Restart=on-failure
 ReadOnlyDirectories=/
 ReadWriteDirectories=/var/lib/tor
 `)
-	b.host.WriteFile(t, "/usr/share/tor/defaults-torrc", "DataDirectory /var/lib/tor\nUser toranon\nSocksPort 0\n"+tortest.SharedNetwork(t).Torrc)
+	b.host.WriteFile(t, "/usr/share/tor/defaults-torrc", "DataDirectory /var/lib/tor\nUser toranon\nDisableNetwork 1\n")
 	b.host.Shell(t, `systemctl stop tor@default; useradd -r toranon; chown -R toranon: /var/lib/tor; : > /etc/tor/torrc
 		systemctl daemon-reload; systemctl restart tor; echo "$1" > /etc/tor/torrc`, fatalOnReload)
 	b.want(blog).run(1, "apply", "Tor is running with its old services")

@@ -48,18 +48,22 @@ func (h *Host) SocketWarning(path string) string {
 // AppArmorWarning says that Tor's profile may deny a path, unless that lies in the folder which
 // Debian's profile allows for its kind, or the profile's local additions name it.
 func (h *Host) AppArmorWarning(path, rights, allowed string) string {
-	if h.Unit.AppArmor == "" || strings.HasPrefix(path, allowed) {
+	return appArmor{h.Unit.AppArmor, "/sys/module/apparmor/parameters/enabled", "/etc/apparmor.d/local"}.warning(path, rights, allowed)
+}
+
+type appArmor struct{ profile, kernelSwitch, localDir string }
+
+func (a appArmor) warning(path, rights, allowed string) string {
+	if a.profile == "" || strings.HasPrefix(path, allowed) {
 		return ""
 	}
-	if enabled, _ := os.ReadFile(appArmorSwitch); !strings.HasPrefix(string(enabled), "Y") {
+	if enabled, _ := os.ReadFile(a.kernelSwitch); !strings.HasPrefix(string(enabled), "Y") {
 		return ""
 	}
-	local := filepath.Join("/etc/apparmor.d/local", h.Unit.AppArmor)
+	local := filepath.Join(a.localDir, a.profile)
 	if rules, _ := os.ReadFile(local); strings.Contains(string(rules), filepath.Dir(path)+"/") {
 		return ""
 	}
 	return fmt.Sprintf("AppArmor's profile %s may keep Tor from %s; add the line '%[2]s %s,' to %s and reload the profile",
-		h.Unit.AppArmor, path, rights, local)
+		a.profile, path, rights, local)
 }
-
-const appArmorSwitch = "/sys/module/apparmor/parameters/enabled"

@@ -145,7 +145,7 @@ func (h *Host) findUser(name string) error {
 		return exit.With(exit.Usage, fmt.Errorf("cannot tell which user Tor runs as (%w); set tor.user", err))
 	}
 	if statErr == nil && safepath.OwnerOf(data).UID != h.User.UID {
-		return fmt.Errorf("Tor's user is taken to be %s, but its data directory %s belongs to user %d; correct tor.user, or the owner",
+		return fmt.Errorf("the user is taken to be %s, but Tor's data directory %s belongs to user %d; correct tor.user, or the owner",
 			h.User.Name, h.DataDir, safepath.OwnerOf(data).UID)
 	}
 	if me := os.Geteuid(); me != 0 && me != h.User.UID {

@@ -24,6 +24,9 @@ const (
 // ErrCannotStart is why a Tor that onionctl does not run stays down.
 var ErrCannotStart = errors.New("onionctl cannot start this Tor")
 
+// ErrSilent means that Tor has started, but its control port has not.
+var ErrSilent = errors.New("Tor runs, but does not answer")
+
 // process tells one run of Tor from the next. The zero value is none, or none that the driver knows of.
 type process struct{ pid, restarts int }
 
@@ -196,9 +199,22 @@ func (t *Tor) start(ctx context.Context, portDue bool) error {
 		err = errExited
 	}
 	if err == nil && portDue {
-		err = t.connect(ctx, started, startPatience)
+		err = t.awaitPort(ctx, started)
 	}
 	return t.explain(ctx, began, err)
+}
+
+func (t *Tor) awaitPort(ctx context.Context, run process) error {
+	if t.host.Manager == config.Systemd {
+		// Started by root with its network off, Tor opens a control socket only when it reloads.
+		if err := t.connect(ctx, run, portPatience); !errors.Is(err, ErrSilent) {
+			return err
+		}
+		if err := t.driver.signal(ctx, nil); err != nil {
+			return err
+		}
+	}
+	return t.connect(ctx, run, startPatience)
 }
 
 // connect waits for the control port of one run of Tor, and subscribes to its events.
@@ -212,7 +228,7 @@ func (t *Tor) connect(ctx context.Context, run process, patience time.Duration) 
 			return err
 		}
 		if ctx.Err() != nil || time.Now().After(giveUp) {
-			return fmt.Errorf("Tor runs, but did not answer within %v: %w", patience, err)
+			return fmt.Errorf("%w within %v: %w", ErrSilent, patience, err)
 		}
 		time.Sleep(slice)
 	}

@@ -55,7 +55,7 @@ func (a Account) CanReach(path string) error {
 			return err
 		}
 		if !a.May(Enter, dir, info) {
-			return fmt.Errorf("Tor's user %s may not enter %s; open that folder to it, or choose another", a.Name, dir)
+			return fmt.Errorf("the user %s, who runs Tor, may not enter %s; open that folder to it, or choose another", a.Name, dir)
 		}
 	}
 	return nil
@@ -64,7 +64,7 @@ func (a Account) CanReach(path string) error {
 // CanRead checks that the account may reach and read a file, if it exists.
 func (a Account) CanRead(path string) error {
 	if info, err := os.Stat(path); err == nil && !a.May(Read, path, info) {
-		return fmt.Errorf("Tor's user %s may not read %s; run: chmod o+r %[2]s", a.Name, path)
+		return fmt.Errorf("the user %s, who runs Tor, may not read %s; run: chmod o+r %[2]s", a.Name, path)
 	}
 	return a.CanReach(path)
 }

@@ -86,8 +86,8 @@ func fatalUnlessReachedByLink(path string, err error) error {
 	return err
 }
 
-func (in *inspection) drift(fatal bool, format string, args ...any) {
-	text := fmt.Sprintf(format, args...)
+func (in *inspection) drift(fatal bool, path, fault string) {
+	text := path + " " + fault
 	in.Drift = append(in.Drift, text)
 	if fatal {
 		in.fatal(errors.New(text))
@@ -116,7 +116,7 @@ func (in *inspection) checkDir(dir *os.Root, groupReadable bool) {
 		in.Blocked = err
 	} else if fault := misfit(info, in.user, dirMode); fault != "" {
 		tolerated := groupReadable && safepath.OwnerOf(info).UID == in.user.UID && info.Mode().Perm()&^0o050 == dirMode
-		in.drift(!tolerated, "%s %s", dir.Name(), fault)
+		in.drift(!tolerated, dir.Name(), fault)
 	}
 }
 
@@ -141,7 +141,7 @@ func (in *inspection) checkKeys(dir *os.Root) {
 		key.Wipe()
 		in.Address = new(key.Address())
 		if fault := misfit(info, in.user, fileMode); fault != "" {
-			in.drift(!in.user.May(safepath.Read, path, info), "%s %s", path, fault)
+			in.drift(!in.user.May(safepath.Read, path, info), path, fault)
 		}
 		in.checkDerived(dir)
 	}
@@ -174,12 +174,12 @@ func (in *inspection) checkDerived(dir *os.Root) {
 	if fault := public.differsFrom(string(in.Address.PublicFile())); fault != "" {
 		// Tor writes a missing or short file again, but exits on that of another key.
 		other, err := onion.ParsePublicFile([]byte(public.content))
-		in.drift(err == nil && other != *in.Address, "%s %s", filepath.Join(dir.Name(), onion.PublicKeyFile), fault)
+		in.drift(err == nil && other != *in.Address, filepath.Join(dir.Name(), onion.PublicKeyFile), fault)
 	}
 	hostname := readSmall(dir, onion.HostnameFile, in.user)
 	in.Confirmed = hostname.content == hostnameOf(*in.Address)
 	if fault := hostname.differsFrom(hostnameOf(*in.Address)); fault != "" && !hostname.missing {
-		in.drift(false, "%s %s", filepath.Join(dir.Name(), onion.HostnameFile), fault)
+		in.drift(false, filepath.Join(dir.Name(), onion.HostnameFile), fault)
 	}
 }
 
