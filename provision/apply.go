@@ -70,6 +70,12 @@ func (j *job) apply(ctx context.Context, keepTor bool) (*Report, error) {
 		if err != nil {
 			return done.finished(), err
 		}
+		if patience > 0 { // after a search
+			if err := j.reread(); err != nil {
+				held.Release()
+				return done.finished(), exit.With(exit.Failed, fmt.Errorf("%w\nthe keys that were found are in the vault; apply again", err))
+			}
+		}
 		p, err := j.round(ctx, done, keepTor)
 		last := err != nil || searchErr != nil || len(p.searches()) == 0
 		if last && err == nil {
@@ -83,9 +89,6 @@ func (j *job) apply(ctx context.Context, keepTor bool) (*Report, error) {
 		}
 		if searchErr = j.search(ctx, p, done); ctx.Err() != nil {
 			return done.finished(), fmt.Errorf("%w; the keys found so far are in the vault", context.Cause(ctx))
-		}
-		if err := j.reread(); err != nil {
-			return done.finished(), exit.With(exit.Failed, fmt.Errorf("%w\nthe keys that were found are in the vault; apply again", err))
 		}
 	}
 }

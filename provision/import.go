@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 
 	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/internal/keydir"
 	"github.com/onionctl/onionctl/onion"
 	"github.com/onionctl/onionctl/provision/config"
 	"github.com/onionctl/onionctl/provision/internal/safepath"
@@ -81,12 +82,7 @@ func loadImport(path string) (*onion.SecretKey, error) {
 	if err != nil {
 		return nil, err
 	}
-	defer file.Close()
-	key, err := onion.ReadSecretKey(file)
-	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
-	}
-	return key, nil
+	return keydir.Read(file)
 }
 
 func fileExists(path string) bool {

@@ -40,7 +40,7 @@ func (j *job) rollBack(ctx context.Context, p *plan, cause error, done *outcome)
 	case errors.Is(err, manager.ErrCannotStart):
 		state += "; Tor is down, and onionctl cannot start it: start it yourself"
 	default:
-		state += fmt.Sprintf("; Tor did not recover: %v", err)
+		state += fmt.Sprintf("; Tor did not recover fully: %v", err)
 	}
 	return fmt.Errorf("%w\n%s", cause, state)
 }
@@ -153,13 +153,17 @@ func (j *job) revive(ctx context.Context, p *plan, safe, settled []torconf.Servi
 		start = j.tor.StartWithoutPort
 	}
 	failure := start(ctx)
-	if failure == nil || errors.Is(failure, manager.ErrCannotStart) || errors.Is(failure, manager.ErrSilent) || len(safe) == 0 {
+	if failure == nil || errors.Is(failure, manager.ErrCannotStart) || errors.Is(failure, manager.ErrSilent) {
 		return failure
 	}
-	for _, fewer := range [][]torconf.Service{settled, nil} {
-		if j.setBlock(fewer) == nil && start(ctx) == nil {
-			return fmt.Errorf("it runs, but only without %d of onionctl's services: %w", len(safe)-len(fewer), failure)
+	for _, fewer := range [][]torconf.Service{safe, settled, nil} {
+		if j.setBlock(fewer) != nil || start(ctx) != nil {
+			continue
 		}
+		if len(fewer) == len(safe) {
+			return nil // a stray line in the block was at fault
+		}
+		return fmt.Errorf("it runs, but only without %d of onionctl's services: %w", len(safe)-len(fewer), failure)
 	}
 	return errors.Join(failure, j.setBlock(safe))
 }

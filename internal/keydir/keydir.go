@@ -20,10 +20,15 @@ func Load(path string) (*onion.SecretKey, error) {
 	if err != nil {
 		return nil, err
 	}
+	return Read(file)
+}
+
+// Read reads an open secret key file, and closes it.
+func Read(file *os.File) (*onion.SecretKey, error) {
 	defer file.Close()
 	key, err := onion.ReadSecretKey(file)
 	if err != nil {
-		return nil, fmt.Errorf("%s: %w", path, err)
+		return nil, fmt.Errorf("%s: %w", file.Name(), err)
 	}
 	return key, nil
 }

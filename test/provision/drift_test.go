@@ -82,6 +82,7 @@ func TestLinksLeadNowhere(t *testing.T) {
 	s.shell(`mkdir $SITE/home; touch $SITE/home/notes`)
 	s.want("{name: a, ports: [80], dir: home}").untouched(1, "apply", "other files")
 	s.want("{name: a, ports: [80], dir: bait/a}").untouched(1, "apply", "may not enter")
+	s.want(blog).untouched(2, "apply --state-dir "+s.path("vault"), "belongs to Tor's user")
 }
 
 func TestFaultsOutsideTheBlockAreRefused(t *testing.T) {

@@ -36,6 +36,8 @@ func TestQuickStartAsAUserInADeepFolder(t *testing.T) {
 	address := s.apply()
 	again := s.run(0, "apply")
 	s.expect(strings.HasPrefix(address, "hello") && !again.Changed && again.Services[0].Level == "loaded", "%s, then %+v", address, again)
+	s.command = exec.Command
+	s.run(1, "apply", "another user's")
 }
 
 func TestRunKeepsATorThatApplyChanges(t *testing.T) {

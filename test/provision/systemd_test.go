@@ -50,6 +50,11 @@ func TestDebianUnit(t *testing.T) {
 	b.host.Shell(t, `cmp /root/torrc /etc/tor/torrc; systemctl is-active tor@default`)
 	b.want(blog).run(0, "apply")
 	b.run(0, "status")
+
+	// Tor cannot start from the torrc that this rollback restores.
+	b.host.Shell(t, `sed -i -e /^SyslogIdentityTag/d -e '/^HiddenServicePort/a Nonsense 1' /etc/tor/torrc`)
+	b.run(1, "apply", "Tor is running with its old services")
+	b.host.Shell(t, `systemctl is-active tor@default; grep '^HiddenServiceDir.*blog' /etc/tor/torrc`)
 }
 
 func TestFedoraLayoutWithoutAControlPort(t *testing.T) {

@@ -35,11 +35,3 @@ func (w *Watcher) AwaitReload(ctx context.Context) error {
 	}
 	return w.conn.target.errorf("reloading: %w", err)
 }
-
-// TakeOwnership makes Tor exit when this connection closes, even if we are
-// killed. A request that times out or is cancelled closes it too, so use the
-// connection for nothing else.
-func (c *Conn) TakeOwnership(ctx context.Context) error {
-	_, err := c.request(ctx, "TAKEOWNERSHIP")
-	return err
-}

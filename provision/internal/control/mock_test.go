@@ -151,7 +151,7 @@ func TestBadPeersEndInAnError(t *testing.T) {
 				t.Errorf("the error is not fit for a terminal: %.100q", text)
 			}
 			if test.kind != nil {
-				wantError(t, c.TakeOwnership(t.Context()), test.kind, "")
+				wantError(t, c.SignalReload(t.Context()), test.kind, "")
 			}
 		})
 	}
@@ -175,7 +175,7 @@ func TestLateAnswerIsNotTakenForTheNext(t *testing.T) {
 	wantError(t, err, ErrTimeout, "GETCONF")
 	close(release)
 	c.target.Timeout = time.Minute
-	wantError(t, c.TakeOwnership(t.Context()), ErrTimeout, "GETCONF")
+	wantError(t, c.SignalReload(t.Context()), ErrTimeout, "GETCONF")
 }
 
 func TestCancellingEndsARequest(t *testing.T) {
@@ -189,7 +189,7 @@ func TestRefusalLeavesTheConnectionUsable(t *testing.T) {
 	c := dial(t, mock(t, script{"GETCONF": say("552 Unrecognized\n")}))
 	_, err := c.Services(t.Context())
 	wantError(t, err, nil, "552")
-	must(t, c.TakeOwnership(t.Context()))
+	must(t, c.SignalReload(t.Context()))
 }
 
 func TestArgumentsStayText(t *testing.T) {

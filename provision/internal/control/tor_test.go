@@ -126,15 +126,6 @@ func TestFrozenTorTimesOut(t *testing.T) {
 	wantError(t, err, ErrTimeout, "frozen")
 }
 
-func TestOwnedTorExitsWithItsConnection(t *testing.T) {
-	tor := tortest.StartTor(t, tortest.TorOptions{})
-	c := dial(t, targetOf(tor))
-	must(t, c.TakeOwnership(t.Context()))
-	must(t, reload(t, c))
-	must(t, c.Close())
-	awaitExit(t, tor)
-}
-
 func TestCookieAndPasswordOverTCP(t *testing.T) {
 	const password = `pä"ss %d`
 	dir := tortest.Dir(t)

@@ -55,7 +55,23 @@ func Discover(ctx context.Context, cfg *config.Config) (*Host, error) {
 	if h.ServicesDir = cmp.Or(cfg.Tor.DataDir, h.DataDir); h.ServicesDir == "" {
 		return nil, exit.With(exit.Usage, fmt.Errorf("%s names no DataDirectory; set tor.data_dir to the folder for the services", h.Torrc))
 	}
+	if err := h.checkStateDir(cfg.StateDir); err != nil {
+		return nil, exit.With(exit.Usage, err)
+	}
 	return h, h.findBinary()
+}
+
+// checkStateDir keeps the vault out of the reach of Tor's user, who could swap it for a link.
+func (h *Host) checkStateDir(stateDir string) error {
+	if h.User.UID == os.Geteuid() {
+		return nil
+	}
+	for dir := stateDir; dir != "/"; dir = filepath.Dir(dir) {
+		if info, err := os.Stat(dir); err == nil && safepath.OwnerOf(info).UID == h.User.UID {
+			return fmt.Errorf("%s belongs to Tor's user, so the vault in %s would not be safe from Tor; set another state_dir", dir, stateDir)
+		}
+	}
+	return nil
 }
 
 // Dir returns a service's folder.

@@ -3,7 +3,9 @@ package host
 import (
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"os/user"
 	"path/filepath"
@@ -22,6 +24,9 @@ const maxSocketDir = 96
 // so that a change to them is planned, verified and rolled back like any other.
 func (h *Host) layOutPrivate(_ context.Context, cfg *config.Config) error {
 	home := filepath.Join(cfg.StateDir, "tor")
+	if info, err := os.Stat(home); errors.Is(err, fs.ErrPermission) || err == nil && safepath.OwnerOf(info).UID != os.Geteuid() {
+		return fmt.Errorf("%s is another user's; run onionctl as that user, or set another state_dir", cfg.StateDir)
+	}
 	h.Torrc, h.DataDir, h.SocketDir = filepath.Join(home, "torrc"), filepath.Join(home, "data"), home
 	h.Defaults = filepath.Join(home, "torrc-defaults") // it need not exist; naming it keeps Tor from reading the host's
 	if len(home) > maxSocketDir {

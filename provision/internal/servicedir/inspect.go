@@ -14,6 +14,7 @@ import (
 	"strings"
 
 	"github.com/onionctl/onionctl/internal/durable"
+	"github.com/onionctl/onionctl/internal/keydir"
 	"github.com/onionctl/onionctl/onion"
 	"github.com/onionctl/onionctl/provision/internal/safepath"
 )
@@ -190,12 +191,8 @@ func readKey(dir *os.Root) (*onion.SecretKey, fs.FileInfo, error) {
 	if err != nil {
 		return nil, nil, err
 	}
-	defer file.Close()
-	key, err := onion.ReadSecretKey(file)
-	if err != nil {
-		return nil, nil, fmt.Errorf("%s: %w", filepath.Join(dir.Name(), onion.SecretKeyFile), err)
-	}
-	return key, info, nil
+	key, err := keydir.Read(file)
+	return key, info, err
 }
 
 // LoadKey reads the secret key in a service's folder. The caller wipes it.
