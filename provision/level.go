@@ -143,7 +143,7 @@ func (j *job) climb(ctx context.Context, p *plan, report *Report, look func(cont
 func (j *job) validate(ctx context.Context, p *plan, done *outcome) error {
 	var announce sync.Once
 	err := j.climb(ctx, p, done.report, func(ctx context.Context, s *servicePlan, wanted Level) (finding, error) {
-		if !done.reloaded[s.Name] || s.conflict != nil {
+		if awaited := done.reloaded[s.Name] && s.conflict == nil; !awaited {
 			return finding{}, nil
 		}
 		announce.Do(func() {

@@ -162,3 +162,23 @@ func TestRollbackLeavesNoNewlyPrivateServicePublic(t *testing.T) {
 		}
 	}
 }
+
+// Once the file is gone, only the note that a reload is due shows that Tor still admits the client.
+func TestRevocationSurvivesACrash(t *testing.T) {
+	s := offlineSite(t)
+	ann, _ := newClient(s, "ann")
+	bob, _ := newClient(s, "bob")
+	const ssh = "{name: ssh, ports: [22], clients: [%s]}"
+	for step, gone := 1, false; !gone; step++ {
+		s.want(fmt.Sprintf(ssh, ann+", "+bob)).apply()
+		reloads := s.tor.Reloads()
+		call, _ := s.want(fmt.Sprintf(ssh, ann)).applyWithFault(step, kill)
+		s.expect(call != "" && s.tor.Reloads() == reloads, "no crash fell between the removal and the reload")
+		_, err := os.Stat(s.path("ssh/authorized_clients/bob.auth"))
+		if gone = os.IsNotExist(err); gone {
+			s.run(3, "status")
+		}
+		s.apply()
+		s.expect(s.tor.Reloads() == reloads+1, "Tor was not reloaded")
+	}
+}
