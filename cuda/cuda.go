@@ -20,7 +20,7 @@ import (
 const oldestCUDA = 12000
 
 // ErrNoGPU matches the errors of Open that mean no card is there, as opposed to an unusable one.
-var ErrNoGPU = errors.New("there is no NVIDIA GPU")
+var ErrNoGPU = errors.New("no NVIDIA GPU was found")
 
 // Options choose the cards and bound their use.
 type Options struct {

@@ -30,7 +30,7 @@ func openEngines(options Options, readOnly bool) ([]walk.Engine, error) {
 	case err == nil || exit.CodeOf(err) == exit.Usage:
 		return engines, err
 	case errors.Is(err, cuda.ErrNoGPU):
-		return openCPU(options, "since "+err.Error())
+		return openCPU(options, "since "+cuda.ErrNoGPU.Error())
 	}
 	options.logger().Warn(fmt.Sprintf("this host has a GPU, but it cannot be used: %v", err))
 	return openCPU(options, "since the GPU cannot be used")
