@@ -63,15 +63,14 @@ struct Barrier {
   }
 };
 
-// A ring in shared memory. The last warp to release a stage has the copy engine refill it, so the
-// warps drift apart by up to the ring's length, and some multiply while others use the tensor cores.
+// A ring in shared memory, which thread 0 has the copy engine refill. It waits only for the stage
+// before its own, so the warps may drift apart: some multiply while others use the tensor cores.
 template <class Chunk, int Ahead, int Threads>
 struct Feed {
-  static constexpr uint32_t STAGES = 2 * Ahead, WARPS = Threads / 32;
+  static constexpr uint32_t STAGES = 2 * Ahead;
   struct Memory {
     Chunk stages[STAGES];
     Barrier filled[STAGES], emptied[STAGES];
-    uint32_t releases[STAGES];  // tells the last warp from the others
   };
   Memory& memory;
   const Chunk* chunks;
@@ -81,14 +80,14 @@ struct Feed {
   INLINE Feed(Memory& memory, const Chunk* first, int direction, uint32_t count)
       : memory(memory), chunks(first), direction(direction), count(count) {
     if (threadIdx.x < STAGES) {
-      memory.releases[threadIdx.x] = 0;
       memory.filled[threadIdx.x].start(1);
-      memory.emptied[threadIdx.x].start(WARPS);
+      memory.emptied[threadIdx.x].start(Threads);
       asm volatile("fence.proxy.async;" ::: "memory");
     }
     __syncthreads();
     if (threadIdx.x == 0)
       for (uint32_t chunk = 0; chunk < STAGES; chunk++) fill(chunk);
+    __syncwarp();
   }
 
   INLINE ~Feed() {
@@ -107,14 +106,11 @@ struct Feed {
   }
 
   INLINE void release() {
-    const uint32_t stage = index % STAGES;
+    memory.emptied[index % STAGES].arrive();
     __syncwarp();
-    if (threadIdx.x % 32 == 0) {
-      memory.emptied[stage].arrive();
-      if (atomicInc(&memory.releases[stage], WARPS - 1) == WARPS - 1) {
-        memory.emptied[stage].await(index / STAGES);
-        fill(index + STAGES);
-      }
+    if (threadIdx.x == 0 && index > 0) {
+      memory.emptied[(index - 1) % STAGES].await((index - 1) / STAGES);
+      fill(index - 1 + STAGES);
     }
     __syncwarp();
     index++;
