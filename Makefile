@@ -6,10 +6,10 @@ TOOLS ?= $(or $(XDG_CACHE_HOME),$(HOME)/.cache)/onionctl
 GOLANGCI_LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 
 # The makefiles included below add to these.
-TEST_PACKAGES = tor iproute2 g++ age
+TEST_PACKAGES = tor iproute2 g++ age python3 git
 LINT_PACKAGES = shellcheck
 
-.PHONY: build run test test-packages unit-test lint lint-packages
+.PHONY: build build-windows run test test-packages unit-test lint lint-packages
 
 build:
 	$(GO_BUILD) -o bin/onionctl ./cmd/onionctl
@@ -18,7 +18,13 @@ run: build
 	@command -v tor >/dev/null || scripts/apt-install.sh tor
 	bin/onionctl apply -c examples/quickstart.yaml
 
-test: unit-test
+# On Windows onionctl searches, but manages no Tor.
+WINDOWS_PACKAGES = --tests=false ./cmd/onionctl ./cuda/... ./search/... ./internal/console ./internal/durable ./internal/secret
+
+build-windows:
+	GOOS=windows GOARCH=amd64 $(GO_BUILD) -o bin/onionctl.exe ./cmd/onionctl
+
+test: unit-test build-windows
 
 test-packages:
 	scripts/apt-install.sh $(TEST_PACKAGES)
@@ -29,6 +35,8 @@ unit-test: test-packages
 lint: lint-packages $(GOLANGCI_LINT)
 	go vet ./...
 	$(GOLANGCI_LINT) run ./...
+	$(GOLANGCI_LINT) run --build-tags slurm ./test/workers
+	GOOS=windows $(GOLANGCI_LINT) run $(WINDOWS_PACKAGES)
 	git ls-files '*.sh' .ci/run | xargs shellcheck
 
 lint-packages:

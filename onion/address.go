@@ -38,7 +38,9 @@ func ParseAddress(text string) (Address, error) {
 
 // ID returns the 56 characters without ".onion", as Tor's control port spells an address.
 func (a Address) ID() string {
-	checksum := sha3.Sum256(slices.Concat([]byte(".onion checksum"), a[:], []byte{addressVersion}))
+	hash := sha3.New256()
+	hash.Write(slices.Concat([]byte(".onion checksum"), a[:], []byte{addressVersion}))
+	checksum := hash.Sum(nil)
 	return addressEncoding.EncodeToString(slices.Concat(a[:], checksum[:2], []byte{addressVersion}))
 }
 

@@ -50,7 +50,7 @@ func diagnoseBase64(text []byte) error {
 	decoded, err := base64.StdEncoding.AppendDecode(nil, text)
 	defer clear(decoded)
 	if err != nil {
-		return nil //nolint:nilerr // not base64, so another diagnosis applies
+		return nil // not base64, so another diagnosis applies
 	}
 	if len(decoded) == secretFileSize && bytes.HasPrefix(decoded, []byte(secretHeader)) {
 		return convertible("this is the key file as base64 text", decode)

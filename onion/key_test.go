@@ -85,13 +85,13 @@ func TestKeyIsNeverPrinted(t *testing.T) {
 	file, _ := fileOfSeed(testSeed)
 	key, _ := ReadSecretKey(bytes.NewReader(file))
 	hidden := struct{ key SecretKey }{*key} // fmt calls no method on an unexported field
-	encoded, _ := json.Marshal(key)
+	encoded, _ := json.Marshal(map[string]any{"key": key})
 	printed := string(encoded)
 	for _, verb := range []string{"%v", "%+v", "%#v", "%s", "%x", "%d", "%q"} {
 		printed += fmt.Sprintf(verb+verb+verb+verb, key, *key, hidden, key.file)
 	}
 	part := file[headerSize : headerSize+6]
-	for _, leak := range []string{string(part), hex.EncodeToString(part), strings.Trim(fmt.Sprint(part), "[]"), fmt.Sprintf("%#x, %#x, %#x", part[0], part[1], part[2])} {
+	for _, leak := range []string{string(part), hex.EncodeToString(part), strings.Trim(fmt.Sprintf("%d", part), "[]"), fmt.Sprintf("%#x, %#x, %#x", part[0], part[1], part[2])} {
 		if strings.Contains(printed, leak) {
 			t.Errorf("the secret shows as %q", leak)
 		}

@@ -2,6 +2,7 @@
 package pattern
 
 import (
+	"encoding/base32"
 	"errors"
 	"fmt"
 	"strings"
@@ -15,6 +16,8 @@ const (
 	alphabet = "abcdefghijklmnopqrstuvwxyz234567"
 	anyChar  = ^uint32(0)
 )
+
+var encoding = base32.NewEncoding(alphabet)
 
 var lookAlikes = map[rune]string{'0': "o", '1': "l or i", '8': "b", '9': "g or q"}
 
@@ -44,6 +47,9 @@ func Parse(text string) (Pattern, error) {
 	}
 	return p, nil
 }
+
+// Of returns the first characters of a public key's address, up to MaxLength.
+func Of(key [32]byte, length int) string { return encoding.EncodeToString(key[:])[:length] }
 
 // String returns the prefix in lower case, without what Parse drops.
 func (p Pattern) String() string { return p.text }

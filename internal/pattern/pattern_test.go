@@ -1,7 +1,6 @@
 package pattern
 
 import (
-	"encoding/base32"
 	"fmt"
 	"math"
 	"math/rand/v2"
@@ -12,8 +11,6 @@ import (
 
 	"pgregory.net/rapid"
 )
-
-var encoding = base32.NewEncoding(alphabet).WithPadding(base32.NoPadding)
 
 func mustCompile(t interface{ Fatal(...any) }, texts ...string) *Set {
 	set, err := Compile(texts...)
@@ -35,7 +32,7 @@ func keyOf(prefix string) *[32]byte {
 }
 
 func TestParseDropsWhatPeoplePaste(t *testing.T) {
-	for text, want := range map[string]string{" Blog\t": "blog", "ABC.ONION": "abc", "[A-F2]?": "[a-f2]?", "\u00a0null\r": "null"} {
+	for text, want := range map[string]string{"\tBlog\t": "blog", "ABC.ONION": "abc", "[A-F2]?": "[a-f2]?", "\u00a0null\r": "null"} {
 		if p, err := Parse(text); err != nil || p.String() != want {
 			t.Errorf("%q gave %q, %v", text, p, err)
 		}

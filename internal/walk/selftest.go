@@ -9,7 +9,6 @@ import (
 	"filippo.io/edwards25519"
 
 	"github.com/onionctl/onionctl/internal/pattern"
-	"github.com/onionctl/onionctl/onion"
 )
 
 // plantedLength makes a chance hit during a self-test impossible in practice.
@@ -32,7 +31,7 @@ func SelfTest(engine Engine) error {
 	for _, start := range slices.Compact([]int{0, shape.Starts - 1}) {
 		for _, offset := range edges {
 			planted = append(planted, Hit{start, offset})
-			prefixes = append(prefixes, plantedPrefix(KeyAt(&starts[start], new(big.Int).SetUint64(offset))))
+			prefixes = append(prefixes, pattern.Of(KeyAt(&starts[start], new(big.Int).SetUint64(offset)), plantedLength))
 		}
 	}
 	if err := expect(engine, starts, span, prefixes, planted); err != nil {
@@ -41,7 +40,7 @@ func SelfTest(engine Engine) error {
 
 	// For one prefix, each start is set back from the same key by another of the edges.
 	key := RandomPoint()
-	prefixes = []string{plantedPrefix([32]byte(key.Bytes()))}
+	prefixes = []string{pattern.Of([32]byte(key.Bytes()), plantedLength)}
 	for first := 0; first < len(edges); first += shape.Starts {
 		planted = planted[:0]
 		for i := range starts {
@@ -74,8 +73,6 @@ func edgeOffsets(shape Shape) (edges []uint64) {
 	}
 	return edges
 }
-
-func plantedPrefix(key onion.Address) string { return key.ID()[:plantedLength] }
 
 func expect(engine Engine, starts []edwards25519.Point, span uint64, prefixes []string, planted []Hit) error {
 	set, err := pattern.Compile(prefixes...)

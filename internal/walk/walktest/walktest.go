@@ -14,7 +14,6 @@ import (
 
 	"github.com/onionctl/onionctl/internal/pattern"
 	"github.com/onionctl/onionctl/internal/walk"
-	"github.com/onionctl/onionctl/onion"
 )
 
 // Conformance checks that an engine finds exactly the hits that plain point addition finds,
@@ -31,7 +30,7 @@ func Conformance(t *testing.T, engine walk.Engine) {
 		keys[i] = plainWalk(&starts[i], span)
 	}
 	prefixAt := func(offset uint64, length int) string {
-		return onion.Address(keys[len(keys)-1][offset]).ID()[:length]
+		return pattern.Of(keys[len(keys)-1][offset], length)
 	}
 	// Thousands of planted keys meet the whole range of the filter's rounding errors.
 	spread := func(count uint64) (prefixes []string) {
@@ -112,7 +111,7 @@ func singlePrefixWindow(t *testing.T, engine walk.Engine) {
 	}
 	for _, key := range [][32]byte{slices.MinFunc(keys, byHeight), slices.MaxFunc(keys, byHeight)} {
 		point := new(edwards25519.Point).Add(origin, walk.Steps(big.NewInt(int64(slices.Index(keys, key)))))
-		set, err := pattern.Compile(onion.Address(key).ID()[:20])
+		set, err := pattern.Compile(pattern.Of(key, 20))
 		if err != nil {
 			t.Fatal(err)
 		}
