@@ -17,12 +17,13 @@ import (
 )
 
 // Conformance checks that an engine finds exactly the hits that plain point addition finds,
-// over two rounds and a part of a third from each of up to three starts.
+// over two rounds and a part of a third from each of up to eight starts.
 func Conformance(t *testing.T, engine walk.Engine) {
 	t.Helper()
 	shape := engine.Shape()
 	span := 2*shape.Round() + shape.Round()/3
-	starts := make([]edwards25519.Point, min(3, shape.Starts))
+	// Eight fill every lane of a vector engine.
+	starts := make([]edwards25519.Point, min(8, shape.Starts))
 	keys := make([][][32]byte, len(starts))
 	for i := range starts {
 		starts[i].Set(walk.RandomPoint())
@@ -35,7 +36,7 @@ func Conformance(t *testing.T, engine walk.Engine) {
 	// Thousands of planted keys meet the whole range of the filter's rounding errors.
 	spread := func(count uint64) (prefixes []string) {
 		for i := range count {
-			prefixes = append(prefixes, prefixAt(i*span/count, 7+int(i%4)))
+			prefixes = append(prefixes, pattern.Of(keys[i%uint64(len(keys))][i*span/count], 7+int(i/8%4)))
 		}
 		return prefixes
 	}
