@@ -47,7 +47,7 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 		return crew.run(ctx, tally, watch(tally, options))
 	}}
 	for _, engine := range crew.engines {
-		local.Leases += 2 * engine.Shape().Starts // walk.Run plays two hands
+		local.Leases += 2 * engine.Shape().Starts // the batch that runs, and the next
 	}
 	return job.Serve(ctx, out, local)
 }

@@ -20,14 +20,14 @@ const (
 	// Cutting a round short saves an engine no time, so that is done only to spare the host this many hits.
 	hitsPerRound = 32
 	// Hands take turns on the engine, so that it works while hits are checked and bases drawn.
-	maxHands = 4
+	hands = 4
 )
 
 // Run walks the ledger's bases on one engine until ctx ends, and then returns nil.
 func Run(ctx context.Context, engine Engine, ledger Ledger) error {
 	r := &runner{engine: engine, shape: engine.Shape(), ledger: ledger, rounds: 1}
 	group, ctx := errgroup.WithContext(ctx)
-	for range min(1+r.shape.Starts, maxHands) {
+	for range hands {
 		group.Go(func() error { return r.play(ctx) })
 	}
 	return group.Wait()

@@ -20,7 +20,7 @@ const maxJobSize = 80 << 20
 // Crew is a worker's local engines.
 type Crew struct {
 	Name   string
-	Leases int // that they hold at once
+	Leases int // that they have at work at once; any more share a point
 	// Run searches until its context ends, and then returns nil.
 	Run func(context.Context, walk.Ledger) error
 }
