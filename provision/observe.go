@@ -62,14 +62,14 @@ type neighbour struct {
 
 func (j *job) observe(ctx context.Context) (*observation, error) {
 	o := &observation{}
-	var reclaim []string
+	var reclaim []torconf.Service
 	for _, service := range j.cfg.Services {
 		s, err := j.observeService(service)
 		if err != nil {
 			return nil, err
 		}
 		if o.states = append(o.states, s); s.vault.address != nil && !s.Absent {
-			reclaim = append(reclaim, s.dir)
+			reclaim = append(reclaim, s.render())
 		}
 	}
 	var err error

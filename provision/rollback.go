@@ -23,8 +23,8 @@ func (j *job) rollBack(ctx context.Context, p *plan, cause error, done *outcome)
 		faults = append(faults, j.host.Undo(edit))
 	}
 	safe, settled := j.safeLines(p)
-	if len(safe) < p.oldCount() || len(p.conf.Warnings) > 0 {
-		faults = append(faults, j.setBlock(safe))
+	if len(safe) < len(p.oldLines()) || len(p.conf.Warnings) > 0 {
+		faults = append(faults, j.setBlock(p, safe))
 	}
 	state := "the files are back, but for new keys and client files"
 	if err := errors.Join(faults...); err != nil {
@@ -71,13 +71,14 @@ func (j *job) restoreFolder(s *servicePlan) error {
 	return servicedir.Sync(s.dir, j.host.User, servicedir.Want{Key: old, Replaces: current})
 }
 
-func (p *plan) oldCount() (n int) {
+// oldLines returns the services that our block had.
+func (p *plan) oldLines() (services []torconf.Service) {
 	for _, declared := range p.conf.Services {
 		if declared.Ours {
-			n++
+			services = append(services, declared.Service)
 		}
 	}
-	return n
+	return services
 }
 
 // safeLines returns the old services that Tor can load as their folders are now, and those of them
@@ -108,8 +109,8 @@ func (j *job) recordedPrivate(n *neighbour) bool {
 	})
 }
 
-func (j *job) setBlock(services []torconf.Service) error {
-	conf, err := j.host.Load(nil)
+func (j *job) setBlock(p *plan, services []torconf.Service) error {
+	conf, err := j.host.Load(p.oldLines()) // the file that is back may lack its markers
 	if err != nil {
 		return err
 	}
@@ -157,7 +158,7 @@ func (j *job) revive(ctx context.Context, p *plan, safe, settled []torconf.Servi
 		return failure
 	}
 	for _, fewer := range [][]torconf.Service{safe, settled, nil} {
-		if j.setBlock(fewer) != nil || start(ctx) != nil {
+		if j.setBlock(p, fewer) != nil || start(ctx) != nil {
 			continue
 		}
 		if len(fewer) == len(safe) {
@@ -165,5 +166,5 @@ func (j *job) revive(ctx context.Context, p *plan, safe, settled []torconf.Servi
 		}
 		return fmt.Errorf("it runs, but only without %d of onionctl's services: %w", len(safe)-len(fewer), failure)
 	}
-	return errors.Join(failure, j.setBlock(safe))
+	return errors.Join(failure, j.setBlock(p, safe))
 }

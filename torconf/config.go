@@ -18,10 +18,11 @@ type Source struct {
 	WorkDir string
 	// FS reaches the files. Nil means the host's.
 	FS FS
-	// Reclaim lists service directories that the caller knows it once put in
-	// the block. They count as ours if the markers are lost, as after Tor's
-	// SAVECONF. While a whole block exists it has no effect.
-	Reclaim []string
+	// Reclaim lists services that the caller may have put in the block. In a
+	// file with what is left of a block, their directories make them ours. In a
+	// torrc without any marker, as after Tor's SAVECONF, the ports and options
+	// must be the same too. While a whole block exists it has no effect.
+	Reclaim []Service
 }
 
 func (s Source) abs(name string) string {

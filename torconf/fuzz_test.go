@@ -31,8 +31,8 @@ func FuzzPatch(f *testing.F) {
 	f.Add("\r", "", false)
 	f.Fuzz(func(t *testing.T, torrc, included string, ownFile bool) {
 		src := inMemory(torrc, included)
-		src.Reclaim = []string{"/a"}
 		want := Block{Owner: owner, Services: []Service{{Dir: "/a", Ports: []string{"80"}}}}
+		src.Reclaim = want.Services
 		if ownFile {
 			want.IncludeFile = "/d/own"
 		}

@@ -92,13 +92,13 @@ func TestPatchChangesOnlyTheBlock(t *testing.T) {
 		"block swallowed":        {before: svc("x") + "ContactInfo c\\\n" + a, services: "a", after: svc("x") + "ContactInfo c\\\n\n" + a, warning: "torrc:7: this line"},
 		"END lost":               {before: begin + ours("a") + svc("x"), services: "a", reclaim: "a", after: svc("x") + "\n" + a, warning: "lost a marker"},
 		"BEGIN lost":             {before: svc("x") + ours("a") + ours("b") + end, services: "a", reclaim: "a b", after: svc("x") + "\n" + a, warning: "lost a marker"},
-		"saved by Tor": {before: svc("a/") + "SocksPort 0\nHiddenServicePort \\\n22\n" + svc("x"), services: "a", reclaim: "a",
+		"saved by Tor": {before: "HiddenServiceDir @/a/\nSocksPort 0\nHiddenServicePort \\\n80\n" + svc("x"), services: "a", reclaim: "a",
 			after: "SocksPort 0\n" + svc("x") + "\n" + a},
 		"moved out of the block": {before: svc("b") + a, services: "a", reclaim: "a b", after: svc("b") + a},
 	} {
 		t.Run(name, func(t *testing.T) {
 			src := tree{"torrc": test.before}.write(t, t.TempDir())
-			src.Reclaim = strings.Fields(test.reclaim)
+			src.Reclaim = wanted(src, strings.Fields(test.reclaim)...).Services
 			warnings := load(t, src).Warnings
 			patch := apply(t, src, wanted(src, strings.Fields(test.services)...), nil)
 			wantContent(t, src, "torrc", test.after)

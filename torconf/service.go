@@ -67,16 +67,18 @@ func (c *Config) reclaim() {
 	if len(c.Services) == 0 || slices.ContainsFunc(c.files, func(f *file) bool { return len(f.blocks) > 0 }) {
 		return
 	}
-	known := map[string]bool{}
-	for _, dir := range c.src.Reclaim {
-		known[c.src.resolve(dir)] = true
+	known := map[string]Service{}
+	for _, service := range c.src.Reclaim {
+		known[c.src.resolve(service.Dir)] = service.canonical()
 	}
 	torrc := c.byPath[c.src.resolve(c.src.Torrc)]
 	for i := range c.Services {
 		service := &c.Services[i]
 		home := service.lines[0].file
-		// Other files are someone else's, unless they show that we wrote there.
-		if service.Ours = known[service.RealDir] && (home == torrc || len(home.strays) > 0); service.Ours {
+		claimed, isKnown := known[service.RealDir]
+		claimed.Dir = service.Dir // however it is spelled
+		// Unless a file shows that we wrote there, a line that we would not write is someone else's.
+		if service.Ours = isKnown && (len(home.strays) > 0 || home == torrc && service.Equal(claimed)); service.Ours {
 			for _, s := range service.lines {
 				s.ours = s.file == home
 			}

@@ -91,3 +91,13 @@ func TestConflictsAndRetire(t *testing.T) {
 	s.shell(`test $(stat -c %s blog/$S) = 95`)
 	s.expect(!s.listed("blog") && s.tor.Running(), "Tor was left to overwrite a damaged key")
 }
+
+// A key in the vault does not make lines without markers onionctl's.
+func TestLinesWrittenByHandAreNotTakenOver(t *testing.T) {
+	s := offlineSite(t).want(blog)
+	s.apply()
+	for _, extra := range []string{"HiddenServicePort 22", "HiddenServiceMaxStreams 9"} {
+		s.write(s.tor.Torrc, fmt.Sprintf("HiddenServiceDir %s\nHiddenServicePort 80 127.0.0.1:80\n%s\n", s.path("blog"), extra))
+		s.untouched(1, "apply", "hand the service over")
+	}
+}

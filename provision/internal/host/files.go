@@ -16,7 +16,7 @@ import (
 )
 
 // Load reads Tor's configuration. The services in reclaim count as ours if the markers are lost.
-func (h *Host) Load(reclaim []string) (*torconf.Config, error) {
+func (h *Host) Load(reclaim []torconf.Service) (*torconf.Config, error) {
 	source := torconf.Source{Torrc: h.Torrc, WorkDir: h.WorkDir, Reclaim: reclaim, FS: guardedFS{torconf.Overlay(nil, nil)}}
 	standIns := maps.Clone(h.standIns)
 	if h.Manager == config.Private && missing(h.Torrc) {
