@@ -51,6 +51,9 @@ func (j *job) search(ctx context.Context, p *plan, done *outcome) error {
 		return err
 	}
 	defer held.Release()
+	if saved, err := j.salvage(wanting, done); saved || err != nil {
+		return err // the next round installs these, and searches for the rest
+	}
 	return search.Find(ctx, goalsOf(wanting), j.searchOptions(), func(goal int, key *onion.SecretKey) error {
 		s := wanting[goal]
 		err := j.vault.Store(s.Name, key, s.Clients != nil)
@@ -61,6 +64,24 @@ func (j *job) search(ctx context.Context, p *plan, done *outcome) error {
 		}
 		return err
 	})
+}
+
+// salvage takes up keys that a killed apply had found, but had not finished saving.
+func (j *job) salvage(wanting []*servicePlan, done *outcome) (some bool, err error) {
+	for _, s := range wanting {
+		saved, err := j.vault.Salvage(s.Name, func(address onion.Address) bool {
+			return !s.vault.hasRetired(&address) && s.checkPrefix(address, fromSearch) == nil
+		})
+		if err != nil {
+			return some, fmt.Errorf("%s: %w", s.Name, err)
+		}
+		if saved {
+			j.Log.Info(s.Name + ": taking the key that an interrupted run had found")
+			done.did(s.Name, "finish saving its key")
+			some = true
+		}
+	}
+	return some, nil
 }
 
 func (j *job) estimate(ctx context.Context, p *plan) (*Forecast, error) {

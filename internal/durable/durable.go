@@ -117,22 +117,37 @@ func Sync(dir *os.Root) error {
 // IsStaged reports whether a name is that of work in progress, or of what a crash left of it.
 func IsStaged(name string) bool { return strings.HasPrefix(name, stagedPrefix) }
 
-// AnyName makes Sweep remove what is left of any write in the folder.
+// AnyName stands for every file of a folder in Leftovers and Sweep.
 const AnyName = ""
+
+// Leftovers returns the names under which name is being written, or was when a crash came.
+func Leftovers(dir *os.Root, name string) (staged []string, err error) {
+	entries, err := fs.ReadDir(dir.FS(), ".")
+	stem := stagedStem(name)
+	for _, entry := range entries {
+		rest, ok := strings.CutPrefix(entry.Name(), stem)
+		if ok && len(rest) == stagedRandom || name == AnyName && IsStaged(entry.Name()) {
+			staged = append(staged, entry.Name())
+		}
+	}
+	return staged, located(dir, err)
+}
 
 // Sweep removes what a crash left of writing name. No one else may be writing it.
 func Sweep(dir *os.Root, name string) error {
-	entries, err := fs.ReadDir(dir.FS(), ".")
-	for _, entry := range entries {
-		rest, ok := strings.CutPrefix(entry.Name(), stagedStem(name))
-		if ok && len(rest) == stagedRandom || name == AnyName && IsStaged(entry.Name()) {
-			err = errors.Join(err, dir.RemoveAll(entry.Name()))
-		}
+	leftovers, err := Leftovers(dir, name)
+	for _, staged := range leftovers {
+		err = errors.Join(err, located(dir, dir.RemoveAll(staged)))
 	}
-	return located(dir, err)
+	return err
 }
 
-func stagedStem(name string) string { return fmt.Sprintf("%s%.40s.", stagedPrefix, name) }
+// stagedStem keeps the whole of a service's name, and cuts only what would not fit in a file name.
+func stagedStem(name string) string {
+	const longest = 255 - len(stagedPrefix) - len(".") - stagedRandom
+	return stagedPrefix + strings.ToValidUTF8(name[:min(len(name), longest)], "") + "."
+}
+
 func stagedName(name string) string { return stagedStem(name) + rand.Text()[:stagedRandom] }
 
 // located adds the folder to an error of os.Root, which names the file alone.

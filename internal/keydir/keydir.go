@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/onionctl/onionctl/internal/durable"
 	"github.com/onionctl/onionctl/onion"
@@ -34,7 +35,7 @@ func Read(file *os.File) (*onion.SecretKey, error) {
 }
 
 // Create writes Tor's three files in a new folder, whole or not at all, and durably, with any
-// further files. It never replaces a folder that holds anything.
+// further files, which come first: what a crash leaves has no key without them. It never replaces a folder that holds anything.
 func Create(dir string, key *onion.SecretKey, further ...File) error {
 	parent, err := durable.MakeDirs(filepath.Dir(dir))
 	if err != nil {
@@ -43,7 +44,7 @@ func Create(dir string, key *onion.SecretKey, further ...File) error {
 	defer parent.Close()
 	files := append(Pair(key), File{onion.HostnameFile, durable.Bytes([]byte(key.Address().String() + "\n"))})
 	return durable.CreateDir(parent, filepath.Base(dir), durable.Access{Mode: 0o700}, func(staged *os.Root) error {
-		return Fill(staged, nil, append(files, further...))
+		return Fill(staged, nil, slices.Concat(further, files))
 	})
 }
 
@@ -53,11 +54,11 @@ type File struct {
 	Content durable.Content
 }
 
-// Pair returns the public and the secret key file.
+// Pair returns the secret and the public key file, the one that cannot be made again first.
 func Pair(key *onion.SecretKey) []File {
 	return []File{
-		{onion.PublicKeyFile, durable.Bytes(key.Address().PublicFile())},
 		{onion.SecretKeyFile, key.WriteSecretFile},
+		{onion.PublicKeyFile, durable.Bytes(key.Address().PublicFile())},
 	}
 }
 
