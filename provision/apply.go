@@ -125,6 +125,7 @@ func (j *job) round(ctx context.Context, done *outcome, keepTor bool) (*plan, er
 		return nil, exit.With(exit.TryAgain, errors.New("another 'onionctl run' keeps this Tor; 'onionctl apply' changes its services"))
 	}
 	done.show(p)
+	j.protectVault(p, done)
 	if down := j.checkUp(p); down != nil {
 		return nil, errors.Join(down, j.mendForStart(p, done))
 	}

@@ -4,6 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/onionctl/onionctl/onion"
 	"github.com/onionctl/onionctl/provision/config"
@@ -107,6 +108,14 @@ func (j *job) planTor(p *plan) {
 	default:
 		p.actions = append(p.actions, "reload Tor")
 	}
+}
+
+// vaultActions are kept apart from p.actions, as they need nothing of Tor.
+func (p *plan) vaultActions() []string {
+	if len(p.exposed) == 0 {
+		return []string{}
+	}
+	return []string{fmt.Sprintf("close the vault to other users: %.200s", strings.Join(p.exposed, ", "))}
 }
 
 func (p *plan) sandboxed() bool { return p.tor.Info.Sandbox || p.conf.Value("Sandbox") == "1" }

@@ -26,6 +26,18 @@ func (j *job) store(s *servicePlan) error {
 	return j.vault.Store(s.Name, key, s.Clients != nil || s.wasPrivate())
 }
 
+// protectVault only warns of a failure, which is no reason to hold up a revocation.
+func (j *job) protectVault(p *plan, done *outcome) {
+	if len(p.exposed) == 0 {
+		return
+	}
+	if err := j.vault.Protect(); err != nil {
+		j.warn(fmt.Sprintf("the vault in %s stays open to other users: %v", j.cfg.StateDir, err))
+		return
+	}
+	done.did("", p.vaultActions()...)
+}
+
 // expect returns a filter that passes only the key which the plan was made for.
 func expect(address *onion.Address) func(*onion.SecretKey, error) (*onion.SecretKey, error) {
 	return func(key *onion.SecretKey, err error) (*onion.SecretKey, error) {

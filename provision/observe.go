@@ -25,6 +25,8 @@ type observation struct {
 	torErr error // why the control port gave no state
 	due    dueRecord
 	states []*serviceState
+	// exposed are the parts of the vault that other users have rights to.
+	exposed []string
 	// includeClosed means that our include file is there, but Tor's user may not read it.
 	includeClosed bool
 	// leavers are in our block but not in the configuration; foreign are outside our block.
@@ -84,6 +86,9 @@ func (j *job) observe(ctx context.Context) (*observation, error) {
 	}
 	if o.due, err = readDue(j.cfg.StateDir); err != nil {
 		return nil, err
+	}
+	if o.exposed, err = j.vault.Exposed(); err != nil {
+		j.warn(fmt.Sprintf("cannot check the modes in %s: %v", j.cfg.StateDir, err))
 	}
 	o.tor, o.torErr = j.tor.Observe(ctx, j.portDue(o.conf))
 	live := byDir(o.tor.Services)

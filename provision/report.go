@@ -68,7 +68,8 @@ type Forecast struct {
 
 // report describes the host as it was observed, with the plan's actions.
 func (p *plan) report() *Report {
-	report := &Report{Services: []Service{}, Actions: append([]string{}, p.actions...), Changed: len(p.actions) > 0}
+	report := &Report{Services: []Service{}, Actions: append(p.vaultActions(), p.actions...)}
+	report.Changed = len(report.Actions) > 0
 	for _, s := range p.services {
 		entry := Service{
 			Name: s.Name, Dir: s.dir, Actions: s.actions(),
