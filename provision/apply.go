@@ -29,7 +29,8 @@ func Apply(ctx context.Context, cfg *config.Config, options Options) (*Report, e
 		return nil, err
 	}
 	defer j.close()
-	return j.apply(ctx, false)
+	report, err := j.apply(ctx, false)
+	return j.warnings.addTo(report), err
 }
 
 // Run is Apply for a private Tor, which it then keeps running until ctx ends. It calls ready with
@@ -45,7 +46,7 @@ func Run(ctx context.Context, cfg *config.Config, options Options, ready func(*R
 	defer j.close()
 	report, err := j.apply(ctx, true)
 	if report != nil {
-		ready(report)
+		ready(j.warnings.addTo(report))
 	}
 	switch {
 	case !j.tor.Owned() && err == nil:

@@ -28,11 +28,11 @@ type Options struct {
 // job is one command's work on one Tor.
 type job struct {
 	Options
-	cfg    *config.Config
-	host   *host.Host
-	tor    *manager.Tor
-	vault  vault.Vault
-	warned map[string]bool
+	cfg      *config.Config
+	host     *host.Host
+	tor      *manager.Tor
+	vault    vault.Vault
+	warnings *warningLog
 }
 
 // newJob finds the Tor. A private one logs to torLog, if that is not nil. Close the job.
@@ -40,7 +40,8 @@ func newJob(ctx context.Context, cfg *config.Config, options Options, torLog *sl
 	if options.Log == nil {
 		options.Log = slog.New(slog.DiscardHandler)
 	}
-	j := &job{Options: options, cfg: cfg, vault: vault.At(cfg.StateDir), warned: map[string]bool{}}
+	j := &job{Options: options, cfg: cfg, vault: vault.At(cfg.StateDir), warnings: &warningLog{Handler: options.Log.Handler()}}
+	j.Log = slog.New(j.warnings)
 	var err error
 	if j.host, err = host.Discover(ctx, cfg); err != nil {
 		return nil, err
@@ -54,11 +55,9 @@ func newJob(ctx context.Context, cfg *config.Config, options Options, torLog *sl
 
 func (j *job) close() { j.tor.Close() }
 
-// warn says each thing once, however often the host is observed.
 func (j *job) warn(warnings ...string) {
 	for _, warning := range warnings {
-		if warning != "" && !j.warned[warning] {
-			j.warned[warning] = true
+		if warning != "" {
 			j.Log.Warn(warning)
 		}
 	}
@@ -102,5 +101,5 @@ func Plan(ctx context.Context, cfg *config.Config, options Options) (*Report, er
 	if report.Search, err = j.estimate(ctx, p); err != nil {
 		return nil, err
 	}
-	return report, p.conflicts()
+	return j.warnings.addTo(report), p.conflicts()
 }

@@ -37,8 +37,10 @@ type Report struct {
 	// Actions are those that concern no single service of the configuration.
 	Actions []string `json:"actions"`
 	// Diff is the unified diff of Tor's configuration.
-	Diff   string    `json:"diff"`
-	Search *Forecast `json:"search,omitempty"` // from Plan, if a key must be searched for
+	Diff string `json:"diff"`
+	// Warnings are those that went to the log, each once.
+	Warnings []string  `json:"warnings"`
+	Search   *Forecast `json:"search,omitempty"` // from Plan, if a key must be searched for
 }
 
 // Service is one service's part of a Report.

@@ -39,5 +39,5 @@ func Status(ctx context.Context, cfg *config.Config, options Options) (*Report, 
 	if len(unhealthy) > 0 {
 		below = exit.With(exit.Pending, fmt.Errorf("not as wanted: %.200s", strings.Join(unhealthy, ", ")))
 	}
-	return report, firstDecides(err, below, p.conflicts())
+	return j.warnings.addTo(report), firstDecides(err, below, p.conflicts())
 }

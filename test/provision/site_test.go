@@ -142,6 +142,9 @@ func (s *site) run(code int, command string, phrases ...string) result {
 	for _, phrase := range phrases {
 		s.expect(strings.Contains(r.stderr, phrase), "%s did not say %q:\n%s", command, phrase, r.stderr)
 	}
+	if r.Services != nil {
+		s.expect(r.Warnings != nil && len(r.Warnings) == strings.Count("\n"+r.stderr, "\nwarning: "), "%s has the warnings %q, but said:\n%s", command, r.Warnings, r.stderr)
+	}
 	return r
 }
 
