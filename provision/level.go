@@ -82,6 +82,7 @@ func (j *job) assess(ctx context.Context, s *servicePlan, wanted Level) (finding
 		case errors.Is(err, control.ErrNoSocks):
 			return finding{level: found.level, evidence: control.ErrNoSocks.Error()}, err
 		case err != nil:
+			found.unknown = false // the service had its chance to answer
 			return found, err
 		case reach == control.Unpublished:
 			return finding{level: Loaded, evidence: reach.String()}, nil

@@ -27,7 +27,7 @@ func Status(ctx context.Context, cfg *config.Config, options Options) (*Report, 
 		return nil, err
 	}
 	report := p.report()
-	err = errors.Join(observed.torErr, j.climb(ctx, p, report, j.assess), ctx.Err())
+	err = errors.Join(observed.torErr, j.climb(ctx, p, report, j.glance), ctx.Err())
 	report.Changed = false
 	var unhealthy []string
 	for i := range report.Services {
@@ -40,4 +40,18 @@ func Status(ctx context.Context, cfg *config.Config, options Options) (*Report, 
 		below = exit.With(exit.Pending, fmt.Errorf("not as wanted: %.200s", strings.Join(unhealthy, ", ")))
 	}
 	return j.warnings.addTo(report), firstDecides(err, below, p.conflicts())
+}
+
+// glance is assess within the time that status has in all. A directory that has not answered by
+// then, or a service whose turn has not come, shows nothing to be wrong.
+func (j *job) glance(ctx context.Context, s *servicePlan, wanted Level) (finding, error) {
+	outOfTime := finding{Loaded, "publication unknown: no directory answered within validate_timeout", true}
+	if ctx.Err() != nil {
+		return outOfTime, nil //nolint:nilerr // running out of time is a finding, not a failure
+	}
+	found, err := j.assess(ctx, s, wanted)
+	if err != nil && ctx.Err() != nil && (wanted == Published || found.unknown) {
+		return outOfTime, nil //nolint:nilerr // as above
+	}
+	return found, err
 }

@@ -3,11 +3,12 @@
 package provision_test
 
 import (
+	"encoding/json"
 	"fmt"
+	"os/exec"
 	"strings"
 	"testing"
 
-	"github.com/onionctl/onionctl/internal/clientauth"
 	"github.com/onionctl/onionctl/internal/tortest"
 )
 
@@ -37,10 +38,34 @@ func TestClientFetchesAPage(t *testing.T) {
 	})
 }
 
+func TestUnansweredFetchIsUnknown(t *testing.T) {
+	s, _ := onlineSite(t)
+	address := s.want(blog).run(0, "apply").Services[0].Address
+	// The second wait is cut short by the time that status has in all.
+	for _, command := range []string{"status", "status --validate-timeout 2s"} {
+		tortest.Eventually(t, func() error {
+			for range 10 { // more than there are directories, of which Tor asks none twice in a row
+				s.tell("HSFETCH " + strings.TrimSuffix(address, ".onion"))
+			}
+			_, wait := s.start(strings.Fields(command)...)
+			r := wait()
+			if !strings.Contains(r.Services[0].Evidence, "unknown") {
+				return fmt.Errorf("%s: %+v", command, r)
+			}
+			s.expect(r.code == 0 && r.Services[0].Healthy && r.Services[0].Level == "loaded", "%s: %+v", command, r)
+			return nil
+		})
+	}
+}
+
+// newClient returns an entry for "clients:", and the client's line from just after the address.
 func newClient(s *site, name string) (yaml, private string) {
-	public, private, err := clientauth.Generate()
-	s.must(err)
-	return fmt.Sprintf("{name: %s, key: '%s'}", name, public), private
+	var client struct {
+		YAML    string `json:"yaml"`
+		Private string `json:"auth_private"`
+	}
+	s.must(json.Unmarshal([]byte(tortest.Output(s, exec.Command(tortest.Binary(s), "client", "new", name, "--json"))), &client))
+	return strings.TrimPrefix(client.YAML, "- "), strings.TrimPrefix(client.Private, "ADDRESS:")
 }
 
 func TestOnlyListedClientsConnect(t *testing.T) {
