@@ -17,6 +17,20 @@ func UnixSocket(path string) string {
 	return "unix:" + path
 }
 
+// SocketPath returns the socket that the value of a listener names, without
+// the flags that follow it, or "" if it names none.
+func SocketPath(value string) string {
+	value, marked := strings.CutPrefix(value, "unix:")
+	if marked && strings.HasPrefix(value, `"`) {
+		path, _, _ := unquote(value) // empty if Tor refuses it
+		return path
+	}
+	if !marked && !strings.HasPrefix(value, "/") {
+		return ""
+	}
+	return value[:strings.IndexAny(value+" ", " \t")]
+}
+
 var escaper = strings.NewReplacer(`\`, `\\`, `"`, `\"`)
 
 // quote differs from strconv.Quote in never writing \u, which Tor refuses.

@@ -11,6 +11,7 @@ func TestListenerAddress(t *testing.T) {
 	for value, want := range map[string]string{
 		"9051": "127.0.0.1:9051", "localhost:9051": "127.0.0.1:9051", "[::1]:9051 GroupWritable": "[::1]:9051",
 		"/run/tor/control GroupWritable": "unix:/run/tor/control", `unix:"/run/a b" WorldWritable`: "unix:/run/a b",
+		`unix:"/it\'s\40\xe9"`: "unix:/it's \xe9", "9051\tGroupWritable": "127.0.0.1:9051", `unix:"/a\u00e9"`: "",
 		"0": "", "auto": "", "127.0.0.1:auto": "", "": "",
 	} {
 		if got := listenerAddress(value); got != want {

@@ -8,8 +8,6 @@ import (
 	"net/netip"
 	"os"
 	"path/filepath"
-	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/onionctl/onionctl/provision/internal/control"
@@ -66,8 +64,6 @@ func exists(path string) bool {
 	return err == nil
 }
 
-var socketValue = regexp.MustCompile(`^(?:unix:)?(?:(/\S*)|("(?:[^"\\]|\\.)*"))`)
-
 // controlAddress returns the first control port that can be dialled and is not our block's, or "".
 func controlAddress(command Command, conf *torconf.Config) string {
 	for _, name := range []string{"ControlSocket", "ControlPort"} {
@@ -88,11 +84,10 @@ func controlAddress(command Command, conf *torconf.Config) string {
 
 // listenerAddress reads the value of a listener. It returns "" for 0 and auto.
 func listenerAddress(value string) string {
-	if match := socketValue.FindStringSubmatch(value); match != nil {
-		unquoted, _ := strconv.Unquote(match[2]) // empty for a bare path
-		return "unix:" + match[1] + unquoted
+	if path := torconf.SocketPath(value); filepath.IsAbs(path) {
+		return "unix:" + path
 	}
-	listener, _, _ := strings.Cut(strings.Replace(value, "localhost:", "", 1), " ")
+	listener, _, _ := strings.Cut(strings.NewReplacer("localhost:", "", "\t", " ").Replace(value), " ")
 	if !strings.Contains(listener, ":") {
 		listener = "127.0.0.1:" + listener
 	}
