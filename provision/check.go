@@ -32,10 +32,14 @@ func (j *job) check(ctx context.Context, p *plan) error {
 
 // checkUp refuses a Tor that is down and that we cannot start.
 func (j *job) checkUp(p *plan) error {
-	if j.host.Manager == config.Control && !p.tor.Running {
-		return fmt.Errorf("control port %s: %w; start Tor, which onionctl can do only through systemd", j.host.Control, control.ErrNotListening)
+	if j.host.Manager != config.Control || p.tor.Running {
+		return nil
 	}
-	return nil
+	advice := "start Tor, which onionctl can do only through systemd"
+	if j.host.PortAwaitsReload {
+		advice += ", and send it SIGHUP: with both User and DisableNetwork 1, Tor opens its socket only on a reload"
+	}
+	return fmt.Errorf("control port %s: %w; %s", j.host.Control, control.ErrNotListening, advice)
 }
 
 func (j *job) checkDaemon(p *plan) error {

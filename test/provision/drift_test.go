@@ -35,7 +35,7 @@ func TestPlanThenApplyThenNothing(t *testing.T) {
 	s.run(3, "status --format prometheus --output "+metrics)
 	s.expect(strings.Contains(s.read(metrics), `onionctl_service_level{config="`+s.config+`",service="blog"} 1`), "metrics: %s", s.read(metrics))
 	s.shell(`test $(stat -c %a $SITE/onionctl.prom) = 644; rm -r blog`)
-	s.run(1, "apply", "start Tor")
+	s.run(1, "apply", "start Tor", "SIGHUP")
 	s.tor.Start(t)
 	s.serves("blog", address)
 }

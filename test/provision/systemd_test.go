@@ -78,3 +78,26 @@ ReadWriteDirectories=/var/lib/tor
 	b.host.Shell(t, `test $(stat -c %U /var/lib/tor/blog) = toranon; grep ^ControlSocket /etc/tor/torrc`)
 	b.want(blog, shop).apply()
 }
+
+// A port that Tor refuses is part of a service's lines, so no old block will do.
+func TestRollbackGivesUpAServiceToSaveTheOthers(t *testing.T) {
+	b := boot(t)
+	b.want(blog, shop).apply()
+	b.host.Shell(t, `sed -i -e "1i $1" -e '/^HiddenServiceDir.*blog/a HiddenServicePort 99999' /etc/tor/torrc`, strings.TrimSpace(fatalOnReload))
+	r := b.run(1, "apply", "only without 1 of")
+	b.expect(r.Services[0].Level == "missing" && r.Services[1].Level == "loaded", "after the rollback: %+v", r)
+	b.host.Shell(t, `systemctl is-active tor@default`)
+	b.expect(b.apply() == r.Services[0].Address, "the address changed")
+}
+
+// Begun by root with its network off, Tor opens its control socket only when it reloads.
+func TestTorWithItsNetworkOff(t *testing.T) {
+	b := boot(t)
+	b.host.Shell(t, `echo DisableNetwork 1 >> /etc/tor/torrc; systemctl restart tor@default`)
+	pid := b.pid("tor@default")
+	address := b.want(blog).apply()
+	b.expect(b.pid("tor@default") == pid, "a reload restarted Tor")
+	b.host.Shell(t, `systemctl stop tor@default`)
+	b.expect(b.apply() == address, "the address changed")
+	b.run(0, "status")
+}

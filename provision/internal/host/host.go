@@ -35,6 +35,9 @@ type Host struct {
 	Control     control.Target
 	// Globals are what our block must hold for Control to exist.
 	Globals []torconf.Option
+	// PortAwaitsReload means that a Tor which has just started has no control socket: one that
+	// switches user puts that off, and with its network off comes back to it only on a reload.
+	PortAwaitsReload bool
 	// SocketDir is where a private Tor's sockets go.
 	SocketDir string
 
@@ -111,7 +114,10 @@ func (h *Host) findRunning(ctx context.Context, cfg *config.Config) error {
 	if h.Control.Address == "" {
 		h.addControlSocket(cmp.Or(h.DataDir, cfg.Tor.DataDir))
 	}
-	return h.findUser(cmp.Or(cfg.Tor.User, info.User, h.option("User"), conf.Value("User"), h.Unit.User))
+	switchesTo := cmp.Or(h.option("User"), conf.Value("User"))
+	h.PortAwaitsReload = switchesTo != "" && cmp.Or(h.option("DisableNetwork"), conf.Value("DisableNetwork")) == "1" &&
+		strings.HasPrefix(h.Control.Address, "unix:")
+	return h.findUser(cmp.Or(cfg.Tor.User, info.User, switchesTo, h.Unit.User))
 }
 
 func (h *Host) abs(path string) string {

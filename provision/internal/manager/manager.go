@@ -105,7 +105,7 @@ func (t *Tor) Observe(ctx context.Context, portDue bool) (State, error) {
 		return State{}, err
 	}
 	var patience time.Duration
-	if running.pid != 0 && portDue {
+	if running.pid != 0 && portDue && !t.host.PortAwaitsReload {
 		patience = portPatience
 	}
 	if t.Conn, err = t.dial(ctx, patience); errors.Is(err, control.ErrNotListening) {
@@ -205,11 +205,7 @@ func (t *Tor) start(ctx context.Context, portDue bool) error {
 }
 
 func (t *Tor) awaitPort(ctx context.Context, run process) error {
-	if t.host.Manager == config.Systemd {
-		// Started by root with its network off, Tor opens a control socket only when it reloads.
-		if err := t.connect(ctx, run, portPatience); !errors.Is(err, ErrSilent) {
-			return err
-		}
+	if t.host.PortAwaitsReload {
 		if err := t.driver.signal(ctx, nil); err != nil {
 			return err
 		}
