@@ -85,7 +85,7 @@ func (j *job) checkForeign(p *plan) error {
 		case fault != nil:
 		case !n.folder.Exists && !isDir(filepath.Dir(n.RealDir)):
 			fault = fmt.Errorf("the parent of %s does not exist", n.Dir)
-		case n.folder.Address == nil && n.folder.Blocked == nil && live[n.Dir] != nil:
+		case n.folder.Address == nil && n.folder.Blocked == nil && live[filepath.Clean(n.Dir)] != nil:
 			fault = fmt.Errorf("%s has lost its key, and Tor would make another address", n.Dir)
 		case !n.folder.Confirmed && n.folder.Blocked == nil:
 			fault = j.host.CanUse(n.RealDir)

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/onionctl/onionctl/provision/config"
 	"github.com/onionctl/onionctl/provision/internal/servicedir"
@@ -146,10 +147,11 @@ func (j *job) confirmServices(ctx context.Context, conf *torconf.Config) error {
 	}
 	live := byDir(state.Services)
 	for _, declared := range conf.Services {
-		if got := live[declared.Dir]; got == nil || declared.Ours && !sameLines(got, &declared.Service) {
+		dir := filepath.Clean(declared.Dir)
+		if got := live[dir]; got == nil || declared.Ours && !sameLines(got, &declared.Service) {
 			return fmt.Errorf("the service in %s does not run as %s declares it", declared.Dir, declared.Pos.File)
 		}
-		delete(live, declared.Dir)
+		delete(live, dir)
 	}
 	for dir := range live {
 		return fmt.Errorf("the service in %s still runs, so Tor has not read %s", dir, j.host.Torrc)

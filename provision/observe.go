@@ -94,7 +94,7 @@ func (j *job) observe(ctx context.Context) (*observation, error) {
 	live := byDir(o.tor.Services)
 	for _, s := range o.states {
 		if s.live = live[s.dir]; s.lines != nil {
-			s.live = live[s.lines.Dir]
+			s.live = live[filepath.Clean(s.lines.Dir)]
 		}
 	}
 	return o, nil
@@ -109,10 +109,11 @@ func hasOurGlobals(conf *torconf.Config) bool {
 	return slices.ContainsFunc(conf.Settings("ControlSocket"), func(s torconf.Setting) bool { return s.Ours })
 }
 
+// byDir indexes services by their cleaned folders, as people and Debian's torrc end them with a slash.
 func byDir(services []torconf.Service) map[string]*torconf.Service {
 	index := make(map[string]*torconf.Service, len(services))
 	for i := range services {
-		index[services[i].Dir] = &services[i]
+		index[filepath.Clean(services[i].Dir)] = &services[i]
 	}
 	return index
 }

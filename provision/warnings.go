@@ -57,13 +57,13 @@ func (j *job) warnOfRename(p *plan) {
 func (j *job) warnOfStrays(p *plan) {
 	known := map[string]bool{}
 	for _, declared := range p.conf.Services {
-		known[declared.Dir] = true
+		known[filepath.Clean(declared.Dir)] = true
 	}
 	for _, s := range p.services {
 		known[s.dir] = true
 	}
 	for _, live := range p.tor.Services {
-		if !known[live.Dir] && !p.due.exists {
+		if !known[filepath.Clean(live.Dir)] && !p.due.exists {
 			j.warn(fmt.Sprintf("Tor runs a service in %s that torrc does not declare; the next reload drops it", live.Dir))
 		}
 	}

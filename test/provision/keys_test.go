@@ -23,11 +23,14 @@ func TestHandOverLeaveAndReturn(t *testing.T) {
 	s.write(s.tor.Torrc, fmt.Sprintf("HiddenServiceDir %s/\nHiddenServicePort 80\n", s.path("blog")))
 	address := s.reloadByHand("blog")
 	r := s.want(blog, shop).run(1, "apply", "hand the service over")
+	s.expect(r.Services[0].Level == "loaded", "Tor runs blog, but: %+v", r.Services[0])
 	s.serves("shop", r.Services[1].Address)
 	s.want(shop, "{name: twin, ports: [80], import: "+s.path("blog")+"}").untouched(1, "apply", "runs a key once")
 
 	s.shell(`sed -i 1,2d $TORRC`)
-	s.expect(s.want(blog, shop).apply() == address, "the key was not adopted")
+	s.want(shop, "{name: blog, state: absent}").untouched(3, "plan --check") // Tor still runs it
+	s.expect(len(s.want(blog, shop).run(0, "plan").Warnings) == 0, "handing over draws a warning")
+	s.expect(s.apply() == address, "the key was not adopted")
 	s.want(shop, "{name: journal, ports: [80]}").untouched(0, "plan", "rename")
 	for _, without := range [][]string{{shop}, {shop, "{name: blog, state: absent}"}} {
 		s.want(without...).apply()
