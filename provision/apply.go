@@ -89,7 +89,7 @@ func (j *job) apply(ctx context.Context, keepTor bool) (*Report, error) {
 			return done.finished(), done.noLongerUsage(err)
 		}
 		if searchErr = j.search(ctx, p, done); ctx.Err() != nil {
-			return done.finished(), fmt.Errorf("%w; the keys found so far are in the vault", context.Cause(ctx))
+			return done.finished(), fmt.Errorf("%w; the keys found so far are in the vault, so apply again to go on", context.Cause(ctx))
 		}
 	}
 }

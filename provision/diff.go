@@ -99,15 +99,19 @@ func (j *job) planTor(p *plan) {
 		p.actions = append(p.actions, "make "+path+" readable to Tor")
 	}
 	p.activate = len(p.actions) > 0 || p.due.exists || slices.ContainsFunc(p.services, func(s *servicePlan) bool { return s.reload })
-	switch {
-	case !p.activate:
-	case !p.tor.Running:
-		p.actions = append(p.actions, "start Tor")
-	case p.sandboxed():
-		p.actions = append(p.actions, "restart Tor, as a reload kills it under Sandbox 1")
-	default:
-		p.actions = append(p.actions, "reload Tor")
+	if p.activate {
+		p.actions = append(p.actions, p.loadAction())
 	}
+}
+
+func (p *plan) loadAction() string {
+	switch {
+	case !p.tor.Running:
+		return "start Tor"
+	case p.sandboxed():
+		return "restart Tor, as a reload kills it under Sandbox 1"
+	}
+	return "reload Tor"
 }
 
 // vaultActions are kept apart from p.actions, as they need nothing of Tor.

@@ -94,8 +94,8 @@ func Plan(ctx context.Context, cfg *config.Config, options Options) (*Report, er
 	if err := j.checkUp(p); err != nil {
 		return nil, err
 	}
-	report := p.report()
-	if report.Diff, err = j.preview(p); err != nil {
+	report, err := j.preview(p)
+	if err != nil {
 		return nil, err
 	}
 	if report.Search, err = j.estimate(ctx, p); err != nil {

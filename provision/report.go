@@ -90,16 +90,27 @@ func (p *plan) report() *Report {
 	return report
 }
 
-// preview returns the diff as it will be once every key is found.
-func (j *job) preview(p *plan) (string, error) {
-	patch := p.patch
-	if len(p.searches()) > 0 {
-		var err error
-		if patch, err = j.patch(p.conf, p.finalLines()); err != nil {
-			return "", err
+// preview returns the plan's report with what follows once every key is found.
+func (j *job) preview(p *plan) (*Report, error) {
+	report := p.report()
+	if report.Diff = diffOf(p.patch.Edits); len(p.searches()) == 0 {
+		return report, nil
+	}
+	final, err := j.patch(p.conf, p.finalLines())
+	if err != nil {
+		return nil, err
+	}
+	report.Diff = diffOf(final.Edits)
+	for i, s := range p.services {
+		if s.searching() {
+			report.Services[i].Actions = append(report.Services[i].Actions, s.actionsAfterSearch()...)
 		}
 	}
-	return diffOf(patch.Edits), nil
+	for _, edit := range final.Edits {
+		report.Actions = append(report.Actions, "after the search, patch "+edit.Path)
+	}
+	report.Actions = append(report.Actions, "after the search, "+p.loadAction())
+	return report, nil
 }
 
 // secretLine matches the lines of torrc, in use or not, that a diff's context must not give away.

@@ -95,6 +95,12 @@ func (s *servicePlan) searchAction() string {
 	return fmt.Sprintf("search for a key that starts with %.100s", strings.Join(s.Prefixes, " or "))
 }
 
+func (s *servicePlan) actionsAfterSearch() []string {
+	found := servicePlan{serviceState: s.serviceState, address: &onion.Address{}} // stands for the key to come
+	found.planPresence()
+	return slices.Concat(found.folderActions, found.torActions)
+}
+
 func (s *servicePlan) knownAddress() *onion.Address {
 	if s.folder.Address != nil {
 		return s.folder.Address

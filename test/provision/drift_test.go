@@ -19,6 +19,8 @@ func TestPlanThenApplyThenNothing(t *testing.T) {
 	s.shell(`chown root:debian-tor $TORRC; chmod 640 $TORRC`)
 	plan := s.untouched(3, "plan --check")
 	s.expect(strings.Contains(plan.Diff, "+HiddenServiceMaxStreams 9") && !strings.Contains(plan.Diff, "872860B") && plan.Search.KeysPerSecond > 0, "plan: %+v", plan)
+	actions := strings.Join(append(plan.Services[0].Actions, plan.Actions...), "; ")
+	s.expect(strings.Contains(actions, "install the key") && strings.HasSuffix(actions, "reload Tor"), "plan hides what follows the search: %s", actions)
 	s.expect(s.untouched(3, "status").Services[0].Level == "missing", "a service without a key is not missing")
 
 	address := s.apply()
