@@ -96,7 +96,7 @@ func (j *job) assess(ctx context.Context, s *servicePlan, wanted Level) (finding
 }
 
 func (j *job) assessPublished(ctx context.Context, s *servicePlan) (finding, error) {
-	if j.tor.Watcher != nil && j.tor.Watcher.Descriptor(*s.folder.Address).Uploaded > 0 {
+	if j.tor.Watcher != nil && j.tor.Watcher.Uploaded(*s.folder.Address) {
 		return finding{level: Published, evidence: "a directory accepted its descriptor"}, nil
 	}
 	result, err := j.tor.Conn.Fetch(ctx, *s.folder.Address, fetchPatience)
@@ -187,7 +187,7 @@ func (j *job) await(ctx context.Context, s *servicePlan, wanted Level, fresh boo
 // pause waits for an upload, or for a moment if there has been one: other directories may lag behind.
 func (j *job) pause(ctx context.Context, s *servicePlan) {
 	watcher, address := j.tor.Watcher, *s.folder.Address
-	if watcher != nil && watcher.Descriptor(address).Uploaded == 0 {
+	if watcher != nil && !watcher.Uploaded(address) {
 		waiting, cancel := context.WithTimeout(ctx, uploadPatience)
 		defer cancel()
 		if watcher.AwaitUploaded(waiting, address) == nil {

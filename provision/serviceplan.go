@@ -245,9 +245,4 @@ func (s *serviceState) render() torconf.Service {
 	return service
 }
 
-func sameLines(a, b *torconf.Service) bool {
-	return a != nil && b != nil && a.Dir == b.Dir && slices.Equal(a.Ports, b.Ports) &&
-		slices.EqualFunc(a.Options, b.Options, func(x, y torconf.Option) bool {
-			return strings.EqualFold(x.Name, y.Name) && x.Value == y.Value
-		})
-}
+func sameLines(a, b *torconf.Service) bool { return a != nil && b != nil && a.Equal(*b) }

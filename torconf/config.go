@@ -50,8 +50,6 @@ type Setting struct {
 type Config struct {
 	// Services are the services in effect, in Tor's order.
 	Services []Declared
-	// Owner is the configuration that the block's marker names, if any.
-	Owner string
 	// Warnings tell of damage to our block, and of lines that may not do what
 	// their writer meant. Each starts with its position.
 	Warnings []string
@@ -126,11 +124,6 @@ func (c *Config) noteDropped(s *statement, dropped []*statement) {
 
 func (c *Config) reviewMarkers() {
 	for _, f := range c.files {
-		for _, claim := range f.claims {
-			if c.Owner == "" {
-				c.Owner = claim.owner
-			}
-		}
 		if len(f.strays) > 0 {
 			c.Warnings = append(c.Warnings, f.at(f.strays[0]).warningf("onionctl's block has lost a marker, so its services are told by their directories"))
 		}
@@ -168,9 +161,9 @@ func (c *Config) Files() []string {
 	return paths
 }
 
-// Covers reports whether a %include outside our block reads the file at path,
+// covers reports whether a %include outside our block reads the file at path,
 // or would once it exists.
-func (c *Config) Covers(path string) bool {
+func (c *Config) covers(path string) bool {
 	src := c.src
 	src.FS = Overlay(src.FS, map[string][]byte{src.abs(path): nil})
 	target := src.resolve(path)

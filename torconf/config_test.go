@@ -202,8 +202,8 @@ func TestCovers(t *testing.T) {
 		"dir/new": true, "link/new": true, "glob/new.conf": true, "later/new": true, "plain": true,
 		"dir/.new": false, "dir/sub/new": false, "glob/new": false, "glob/.new.conf": false, "ours": false, "other": false,
 	} {
-		if got := c.Covers(src.WorkDir + "/" + name); got != want {
-			t.Errorf("Covers(%s) = %v", name, got)
+		if got := c.covers(src.WorkDir + "/" + name); got != want {
+			t.Errorf("covers(%s) = %v", name, got)
 		}
 	}
 }

@@ -77,7 +77,7 @@ func FuzzRender(f *testing.F) {
 		patch, err := load(t, inMemory("", "")).Patch(want)
 		must(t, err)
 		after := patch.After
-		if len(after.torrc) != 4 || after.Owner != owner || after.Value("ContactInfo") != value || !after.Services[0].Equal(service.canonical()) {
+		if len(after.torrc) != 4 || after.files[0].claims[0].owner != owner || after.Value("ContactInfo") != value || !after.Services[0].Equal(service.canonical()) {
 			t.Fatalf("%+v was written as %q", want, patch.Edits[0].New)
 		}
 	})

@@ -62,7 +62,7 @@ func (c *Config) edits(want Block) ([]Edit, error) {
 	blocks := map[*file][]string{}
 	if !want.empty() {
 		blocks[home] = enclose(want.Owner, c.render(want))
-		if home != torrc && !c.Covers(want.IncludeFile) {
+		if home != torrc && !c.covers(want.IncludeFile) {
 			blocks[torrc] = enclose(want.Owner, []string{includeDirective + " " + quote(want.IncludeFile)})
 		}
 	}

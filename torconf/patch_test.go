@@ -181,8 +181,8 @@ func TestPatchKeepsWhatTheDefaultsBegan(t *testing.T) {
 	want.Globals = []Option{{"ControlSocket", src.WorkDir + "/t"}, {"CookieAuthentication", "1"}}
 	after := apply(t, src, want, nil).After
 	wantContent(t, src, "torrc", block("+ControlSocket @/t\nCookieAuthentication 1\n+"+ours("a")+ours("b")))
-	if sockets := after.Settings("ControlSocket"); len(sockets) != 2 || sockets[0].Ours || !sockets[1].Ours || after.Owner != owner {
-		t.Errorf("sockets are %v, the owner is %q", sockets, after.Owner)
+	if sockets := after.Settings("ControlSocket"); len(sockets) != 2 || sockets[0].Ours || !sockets[1].Ours {
+		t.Errorf("sockets are %v", sockets)
 	}
 	if tors, refusal := torsView(t, src); summary(after) != "d=80 a=80 b=80" || !slices.Equal(view(after), tors) {
 		t.Errorf("we expect %q\nTor reads %q %s", view(after), tors, refusal)

@@ -116,6 +116,12 @@ func TestPropertyLoadAgreesWithTor(t *testing.T) {
 		if !slices.Equal(view(c), tors) {
 			t.Fatalf("we read %q\nTor reads %q", view(c), tors)
 		}
+		defaults, torrc := c.Inline(func(dir string) string { return dir })
+		must(t, os.WriteFile(src.Defaults, defaults, 0o600))
+		must(t, os.WriteFile(src.Torrc, torrc, 0o600))
+		if inlined, refusal := torsView(t, src); !slices.Equal(inlined, tors) || strings.Contains("\n"+string(torrc), "\n%include") {
+			t.Fatalf("Tor reads %q %s\nin %q, want %q", inlined, refusal, torrc, tors)
+		}
 	})
 }
 

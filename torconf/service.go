@@ -1,6 +1,9 @@
 package torconf
 
-import "slices"
+import (
+	"slices"
+	"strings"
+)
 
 // Service is an onion service as torrc spells it.
 type Service struct {
@@ -12,9 +15,10 @@ type Service struct {
 	Options []Option
 }
 
-// Equal reports whether two services are spelled alike.
+// Equal reports whether two services are spelled alike, but for the case of option names.
 func (s Service) Equal(other Service) bool {
-	return s.Dir == other.Dir && slices.Equal(s.Ports, other.Ports) && slices.Equal(s.Options, other.Options)
+	return s.Dir == other.Dir && slices.Equal(s.Ports, other.Ports) &&
+		slices.EqualFunc(s.Options, other.Options, func(a, b Option) bool { return strings.EqualFold(a.Name, b.Name) && a.Value == b.Value })
 }
 
 // Declared is a service as found in the files.

@@ -50,22 +50,22 @@ func (c *Conn) Fetch(ctx context.Context, address onion.Address, patience time.D
 // descriptor proves little, as a service may not have reached them all.
 func (w *Watcher) awaitFetch(ctx context.Context, address onion.Address) (FetchResult, error) {
 	for {
-		var d Descriptor
+		var d descriptorEvents
 		err := w.await(ctx, func() bool {
 			d = w.descriptors[address]
-			return d.Received > 0 || d.NotFound+d.Failed >= max(1, d.Requested)
+			return d.received > 0 || d.notFound+d.failed >= max(1, d.requested)
 		})
 		if err != nil {
 			return FetchUnknown, err
 		}
-		if d.Received > 0 {
+		if d.received > 0 {
 			return FetchReceived, nil
 		}
 		pause, cancel := context.WithTimeoutCause(ctx, nextDirectoryPause, errImpatient)
 		err = w.await(pause, func() bool { return w.descriptors[address] != d })
 		cancel()
 		switch {
-		case errors.Is(err, errImpatient) && d.NotFound > 0:
+		case errors.Is(err, errImpatient) && d.notFound > 0:
 			return FetchNotFound, nil
 		case err != nil:
 			return FetchUnknown, err

@@ -261,8 +261,8 @@ func TestWatcherSurvivesABurstThatNobodyReads(t *testing.T) {
 	w := watch(t, dial(t, mock(t, script{"SETEVENTS": say("250 OK\n" + events +
 		"650+WARN\ntwo\nlines\x1b\n.\n650 OK\n650 HS_DESC UPLOADED " + address.ID() + " UNKNOWN $A\n")})))
 	must(t, w.AwaitUploaded(t.Context(), address))
-	if got, want := w.Descriptor(address), (Descriptor{Uploads: burst, Uploaded: 1}); got != want {
-		t.Errorf("got %+v, want %+v", got, want)
+	if !w.Uploaded(address) || w.Uploaded(newAddress()) {
+		t.Error("the upload is not credited to its address alone")
 	}
 	if log := w.Log(); len(log) != maxLogLines || log[len(log)-1] != "two lines" {
 		t.Errorf("the log is %q", log)

@@ -79,8 +79,8 @@ func TestPublishingFetchingAndProbing(t *testing.T) {
 	w := watch(t, own)
 	must(t, reload(t, own))
 	public, private := awaitPublished(t, w, publicDir), awaitPublished(t, w, privateDir)
-	if built, err := own.DescriptorBuilt(t.Context(), public); !built || w.Descriptor(public).Created == 0 {
-		t.Errorf("built: %v, %v; events: %+v", built, err, w.Descriptor(public))
+	if built, err := own.DescriptorBuilt(t.Context(), public); !built {
+		t.Errorf("a published service has no descriptor: %v", err)
 	}
 
 	for name, test := range map[string]struct {

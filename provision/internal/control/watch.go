@@ -26,21 +26,20 @@ type Watcher struct {
 
 	mu          sync.Mutex
 	changed     chan struct{} // closed and replaced at each event
-	descriptors map[onion.Address]Descriptor
+	descriptors map[onion.Address]descriptorEvents
 	log         []string
 	reloads     int // seen and not yet awaited
 	err         error
 }
 
-// Descriptor counts the HS_DESC events of one address.
-type Descriptor struct {
-	// As a service: built, offered to a directory, and accepted by one.
-	Created, Uploads, Uploaded int
+// descriptorEvents counts the HS_DESC events of one address.
+type descriptorEvents struct {
+	// As a service: accepted by a directory.
+	uploaded int
 	// As a client: asked of a directory, and answered in each way.
-	Requested, Received, NotFound int
-	// Failed counts the other failures of both roles, and Reason names the latest.
-	Failed int
-	Reason string
+	requested, received, notFound int
+	// failed counts the other failures of both roles.
+	failed int
 }
 
 // Watch opens a second connection and subscribes it to descriptors, warnings
@@ -58,7 +57,7 @@ func (c *Conn) Watch(ctx context.Context) (*Watcher, error) {
 }
 
 func newWatcher(conn *Conn) *Watcher {
-	w := &Watcher{conn: conn, done: make(chan struct{}), changed: make(chan struct{}), descriptors: map[onion.Address]Descriptor{}}
+	w := &Watcher{conn: conn, done: make(chan struct{}), changed: make(chan struct{}), descriptors: map[onion.Address]descriptorEvents{}}
 	go w.run()
 	return w
 }
@@ -116,32 +115,27 @@ func (w *Watcher) count(event *bine.HSDescEvent) {
 		return
 	}
 	switch event.Action {
-	case "CREATED":
-		d.Created++
-	case "UPLOAD":
-		d.Uploads++
 	case "UPLOADED":
-		d.Uploaded++
+		d.uploaded++
 	case "REQUESTED":
-		d.Requested++
+		d.requested++
 	case "RECEIVED":
-		d.Received++
+		d.received++
 	case "FAILED":
 		if event.Reason == "NOT_FOUND" {
-			d.NotFound++
+			d.notFound++
 		} else {
-			d.Failed++
-			d.Reason = printable(event.Reason)
+			d.failed++
 		}
 	}
 	w.descriptors[address] = d
 }
 
-// Descriptor returns what has been seen of address so far.
-func (w *Watcher) Descriptor(address onion.Address) Descriptor {
+// Uploaded reports whether a directory has accepted a descriptor for address so far.
+func (w *Watcher) Uploaded(address onion.Address) bool {
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	return w.descriptors[address]
+	return w.descriptors[address].uploaded > 0
 }
 
 // Log returns Tor's latest warnings and errors, oldest first.
@@ -155,7 +149,7 @@ func (w *Watcher) Log() []string {
 // descriptor for address. A reload uploads only for new and changed services;
 // use Fetch for the others.
 func (w *Watcher) AwaitUploaded(ctx context.Context, address onion.Address) error {
-	err := w.await(ctx, func() bool { return w.descriptors[address].Uploaded > 0 })
+	err := w.await(ctx, func() bool { return w.descriptors[address].uploaded > 0 })
 	if err != nil {
 		return w.conn.target.errorf("waiting for %v to be published: %w", address, err)
 	}
