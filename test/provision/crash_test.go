@@ -39,7 +39,9 @@ func (c *change) recover() {
 	c.expect(c.tor.Running(), "Tor is dead")
 	tortest.Output(c, exec.Command("tor", "--defaults-torrc", c.tor.DefaultsTorrc, "-f", c.tor.Torrc, "--verify-config"))
 	c.shell(`ls ssh/authorized_clients/*.auth; ! grep -q /blog $TORRC || cmp blog/$S $SITE/state/keys/blog/$S`)
-	found, notFound := keydir.Load(filepath.Join(c.dir, "state/keys/blog"))
+	saved, err := filepath.Glob(filepath.Join(c.dir, "state/keys/*blog*", secretFile)) // also by a save that was cut off
+	c.must(err)
+	found, notFound := keydir.Load(strings.Join(saved, ""))
 
 	r := c.run(0, "apply")
 	c.serves("ssh", c.ssh)
@@ -181,4 +183,48 @@ func TestRevocationSurvivesACrash(t *testing.T) {
 		s.apply()
 		s.expect(s.tor.Reloads() == reloads+1, "Tor was not reloaded")
 	}
+}
+
+func TestRollbackOfABlockThatLostAMarker(t *testing.T) {
+	s := offlineSite(t)
+	address := s.want(blog).apply()
+	s.write(s.tor.Torrc, fatalOnReload+strings.Replace(s.read(s.tor.Torrc), "# END onionctl\n", "", 1))
+	s.want("{name: blog, ports: [81]}").run(1, "apply", "the files are back")
+	s.tor.Stop()
+	s.tor.Start(t)
+	s.serves("blog", address)
+	s.shell(`grep -q 'Port 80' $TORRC`)
+}
+
+// A power cut keeps only what was synced: so a file is synced before it gets its name, and each new
+// or removed name before the next one.
+func TestEveryChangeIsSyncedInOrder(t *testing.T) {
+	c := newChange(t)
+	synced, unsyncedDir, renames := map[string]bool{}, "", 0
+	r := c.applyUnderFilter(func(n notice) (fault, func()) {
+		if n.call == syscall.SYS_FSYNC {
+			path := n.path(0)
+			return none, func() {
+				if synced[path] = true; path == unsyncedDir {
+					unsyncedDir = ""
+				}
+			}
+		}
+		path := n.pathAt(0)
+		if _, err := os.Lstat(path); err != nil || strings.HasSuffix(path, "-lock") || strings.Contains(path, "/.probe.") {
+			return none, func() {}
+		}
+		content, _ := filepath.Glob(path + "/*")
+		return none, func() {
+			c.expect(unsyncedDir == "", "%s was not synced before %s changed", unsyncedDir, path)
+			if unsyncedDir = filepath.Dir(path); n.call == syscall.SYS_UNLINKAT {
+				return
+			}
+			renames++
+			for _, file := range append(content, path) {
+				c.expect(synced[file], "%s was renamed before it was synced", file)
+			}
+		}
+	})
+	c.expect(r.code == 0 && unsyncedDir == "" && renames >= 6, "after %d renames, %q is not synced: %+v", renames, unsyncedDir, r)
 }

@@ -7,6 +7,8 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -81,5 +83,18 @@ func BenchmarkApplyWithNothingToDo(b *testing.B) {
 			}
 			b.ReportMetric(cpu.Seconds()/float64(b.N), "cpu-s/op")
 		})
+	}
+}
+
+func TestOptionsOverrideNothingThatAPrivateTorIsGiven(t *testing.T) {
+	t.Parallel()
+	const private = "manager: private, offline: true"
+	s := siteWith(t, private)
+	s.want(blog).apply()
+	given := regexp.MustCompile(`(?m)^[A-Z]\w+`).FindAllString(s.read(filepath.Join(s.dir, "state/tor/torrc")), -1)
+	s.expect(slices.Contains(given, "DataDirectory"), "torrc sets %v", given)
+	for _, name := range given {
+		s.torKeys = private + ", options: {" + name + ": 1}"
+		s.want(blog).run(2, "check", name)
 	}
 }
