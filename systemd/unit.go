@@ -16,6 +16,7 @@ type Unit struct {
 	MainPID  int
 	Restarts int      // automatic ones
 	Command  []string // of ExecStart
+	Notifies bool     // its start lasts until the service says that it is ready
 	User     string
 	AppArmor string // the profile's name
 
@@ -48,6 +49,7 @@ func unitOf(name string, all properties) Unit {
 		State:    property[string](all, "ActiveState"),
 		MainPID:  int(property[uint32](all, "MainPID")),
 		Restarts: int(property[uint32](all, "NRestarts")),
+		Notifies: strings.HasPrefix(property[string](all, "Type"), "notify"),
 		User:     property[string](all, "User"),
 		mounts:   mountsOf(all),
 	}

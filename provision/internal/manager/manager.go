@@ -105,8 +105,8 @@ func (t *Tor) Observe(ctx context.Context, portDue bool) (State, error) {
 		return State{}, err
 	}
 	var patience time.Duration
-	if running.pid != 0 && portDue && !t.host.PortAwaitsReload {
-		patience = portPatience
+	if running.pid != 0 && portDue {
+		patience = t.patienceForPort()
 	}
 	if t.Conn, err = t.dial(ctx, patience); errors.Is(err, control.ErrNotListening) {
 		return State{Running: running.pid != 0}, nil
@@ -118,6 +118,15 @@ func (t *Tor) Observe(ctx context.Context, portDue bool) (State, error) {
 			t.host.Unit.Name, t.host.Control)
 	}
 	return t.State(ctx)
+}
+
+// patienceForPort is none for a port that only a reload opens, provided that systemd holds a reload
+// back until Tor is ready: an earlier signal would kill it.
+func (t *Tor) patienceForPort() time.Duration {
+	if t.host.PortAwaitsReload && t.host.Unit.Notifies {
+		return 0
+	}
+	return portPatience
 }
 
 func (t *Tor) dial(ctx context.Context, patience time.Duration) (*control.Conn, error) {
@@ -206,6 +215,9 @@ func (t *Tor) start(ctx context.Context, portDue bool) error {
 
 func (t *Tor) awaitPort(ctx context.Context, run process) error {
 	if t.host.PortAwaitsReload {
+		if err := t.connect(ctx, run, t.patienceForPort()); !errors.Is(err, ErrSilent) {
+			return err
+		}
 		if err := t.driver.signal(ctx, nil); err != nil {
 			return err
 		}
