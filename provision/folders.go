@@ -55,10 +55,16 @@ func expect(address *onion.Address) func(*onion.SecretKey, error) (*onion.Secret
 // that is safe, and holds up no other.
 func (j *job) syncFolders(p *plan, done *outcome) error {
 	var failures []error
+	torsFiles := 0 // that it will write at the reload
 	for _, s := range p.services {
-		var err error
+		var err, noRoom error
 		if p.due.services[s.Name] && s.untouchable() == nil {
 			err = servicedir.Sweep(s.dir)
+		}
+		if err == nil && s.wanted != nil && s.untouchable() == nil && (s.reprove || !s.folder.Confirmed) {
+			torsFiles += 2 // the hostname, and the folder of clients
+			noRoom = servicedir.CheckRoom(s.dir, torsFiles+len(s.clients))
+			err = noRoom
 		}
 		if err == nil && s.sync {
 			done.did(s.Name, s.folderActions...)
@@ -69,7 +75,8 @@ func (j *job) syncFolders(p *plan, done *outcome) error {
 		}
 		failures = append(failures, fmt.Errorf("%s: %w", s.Name, err))
 		s.failed, s.open, s.wanted, s.torActions = true, false, s.lines, nil
-		if !s.safeAsItIs(servicedir.Inspect(s.dir, j.host.User, false)) && s.lines != nil {
+		folder := servicedir.Inspect(s.dir, j.host.User, false)
+		if s.lines != nil && (!s.safeAsItIs(folder) || noRoom != nil && !folder.Confirmed) {
 			s.wanted, s.torActions = nil, []string{takeOutForNow}
 		}
 	}

@@ -98,8 +98,17 @@ func TestFullDisk(t *testing.T) {
 	s.shell(`! cat /dev/zero > $SITE/disk/filler`)
 	r := s.want("{name: blog, ports: [80], dir: disk/blog}", shop).run(1, "apply", "no space left")
 	s.serves("shop", r.Services[1].Address)
+
+	// Tor exits if the key files fit but its hostname does not, as when only root's reserve is left.
+	s.shell(`truncate -s -$((2 * $(getconf PAGESIZE))) $SITE/disk/filler`)
+	s.run(1, "apply", "no space left")
+	s.serves("shop", r.Services[1].Address)
 	s.shell(`rm $SITE/disk/filler`)
 	s.expect(s.apply() == r.Services[0].Address, "the address changed")
+
+	s.shell(`cd $SITE/disk; rm blog/hostname; ! cat /dev/zero > filler`)
+	s.run(1, "apply", "no space left")
+	s.serves("shop", r.Services[1].Address)
 }
 
 // Tor exits on a reload that changes this option, and verifying cannot know.
