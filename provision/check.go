@@ -87,6 +87,9 @@ func (j *job) checkForeign(p *plan) error {
 			fault = fmt.Errorf("the parent of %s does not exist", n.Dir)
 		case n.folder.Address == nil && n.folder.Blocked == nil && live[filepath.Clean(n.Dir)] != nil:
 			fault = fmt.Errorf("%s has lost its key, and Tor would make another address", n.Dir)
+		case n.folder.FailsOpen():
+			fault = fmt.Errorf("every client file in %s is malformed or closed to Tor's user, which leaves the service open to everyone",
+				filepath.Join(n.Dir, "authorized_clients"))
 		case !n.folder.Confirmed && n.folder.Blocked == nil:
 			fault = j.host.CanUse(n.RealDir)
 		default:

@@ -5,6 +5,7 @@ package provision_test
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"syscall"
 	"testing"
@@ -129,4 +130,21 @@ func TestFrozenTorEndsInAnError(t *testing.T) {
 	s := offlineSite(t).want(blog)
 	s.must(s.tor.Process().Signal(syscall.SIGSTOP))
 	s.untouched(1, "apply", "no answer within 10s")
+}
+
+// Tor skips a client file that it cannot use, and with none left it admits everyone.
+func TestReloadOpensNoOneElsesPrivateService(t *testing.T) {
+	s := offlineSite(t).want(blog)
+	s.write(s.tor.Torrc, "HiddenServiceDir "+s.path("theirs")+"\nHiddenServicePort 22\n")
+	s.reloadByHand("theirs")
+	ann, _ := newClient(s, "ann")
+	file := s.path("theirs/authorized_clients/ann.auth")
+	line := regexp.MustCompile(`descriptor:\w+:\w+`).FindString(ann)
+	s.write(file, "# ann\n"+line)
+	s.untouched(1, "apply", "open to everyone")
+	s.write(file, line)
+	s.must(os.Chmod(file, 0o600))
+	s.untouched(1, "apply", "open to everyone")
+	s.must(os.Chmod(file, 0o644))
+	s.apply()
 }

@@ -26,6 +26,17 @@ var clientLine = regexp.MustCompile(`^\s*descriptor\s*:\s*x25519\s*:\s*[A-Za-z2-
 type Client struct {
 	Content string // empty unless Tor would accept it
 	Sound   bool   // its owner and mode are right, so Tor can read it
+	skipped bool   // by Tor, for certain
+}
+
+// FailsOpen reports whether the folder has client files, but Tor would skip them all and admit everyone.
+func (f Folder) FailsOpen() bool {
+	for _, client := range f.Clients {
+		if !client.skipped {
+			return false
+		}
+	}
+	return len(f.Clients) > 0
 }
 
 // Guarded reports whether Tor, reading the folder as it is, would refuse clients without a key.
@@ -94,7 +105,7 @@ func (in *inspection) checkClients(service *os.Root, groupReadable bool) {
 		if !clientLine.MatchString(file.content) {
 			file.content = ""
 		}
-		in.Clients[name] = Client{file.content, file.fault == ""}
+		in.Clients[name] = Client{file.content, file.fault == "", file.closed || file.read && file.content == ""}
 	}
 }
 

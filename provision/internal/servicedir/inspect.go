@@ -210,6 +210,8 @@ func LoadKey(path string) (*onion.SecretKey, error) {
 type smallFile struct {
 	content string
 	missing bool
+	read    bool   // the content is known
+	closed  bool   // to Tor's user
 	fault   string // of its kind, owner or mode
 }
 
@@ -225,7 +227,8 @@ func readSmall(dir *os.Root, name string, user safepath.Account) smallFile {
 	if err != nil {
 		return smallFile{fault: "cannot be read"}
 	}
-	return smallFile{content: string(content), fault: misfit(info, user, fileMode)}
+	closed := !user.May(safepath.Read, filepath.Join(dir.Name(), name), info)
+	return smallFile{content: string(content), read: true, closed: closed, fault: misfit(info, user, fileMode)}
 }
 
 func (f smallFile) differsFrom(content string) string {
