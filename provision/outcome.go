@@ -14,6 +14,8 @@ type outcome struct {
 	services map[string][]string // actions by name
 	// reloaded are the services that Tor has read anew; for the fresh ones it has a new descriptor to publish.
 	reloaded, fresh map[string]bool
+	// searched tells a later round's actions on Tor from those of the first, which read the same.
+	searched bool
 }
 
 func newOutcome() *outcome {
@@ -22,10 +24,15 @@ func newOutcome() *outcome {
 
 // did records actions on a service, or with an empty name on Tor as a whole.
 func (o *outcome) did(name string, actions ...string) {
-	if name == "" {
-		o.actions = append(o.actions, actions...)
-	} else if len(actions) > 0 {
-		o.services[name] = append(o.services[name], actions...)
+	for _, action := range actions {
+		switch {
+		case name != "":
+			o.services[name] = append(o.services[name], action)
+		case o.searched:
+			o.actions = append(o.actions, afterSearch+action)
+		default:
+			o.actions = append(o.actions, action)
+		}
 	}
 }
 

@@ -90,6 +90,8 @@ func (p *plan) report() *Report {
 	return report
 }
 
+const afterSearch = "after the search, "
+
 // preview returns the plan's report with what follows once every key is found.
 func (j *job) preview(p *plan) (*Report, error) {
 	report := p.report()
@@ -107,9 +109,9 @@ func (j *job) preview(p *plan) (*Report, error) {
 		}
 	}
 	for _, edit := range final.Edits {
-		report.Actions = append(report.Actions, "after the search, patch "+edit.Path)
+		report.Actions = append(report.Actions, afterSearch+"patch "+edit.Path)
 	}
-	report.Actions = append(report.Actions, "after the search, "+p.loadAction())
+	report.Actions = append(report.Actions, afterSearch+p.loadAction())
 	return report, nil
 }
 

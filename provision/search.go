@@ -37,6 +37,7 @@ func goalsOf(services []*servicePlan) []search.Goal {
 // search finds all missing keys in one pass, and puts each in the vault the moment it is found.
 func (j *job) search(ctx context.Context, p *plan, done *outcome) error {
 	wanting := p.searches()
+	done.searched = true
 	if err := keydir.PrepareParent(filepath.Dir(j.vault.Dir(wanting[0].Name))); err != nil {
 		return err
 	}

@@ -103,7 +103,7 @@ func (c *Config) checkClaims(f *file, owner string) error {
 			return f.at(claim.line).errorf("a newer onionctl wrote this block, in format %d; upgrade onionctl", claim.version)
 		}
 		if claim.owner != "" && claim.owner != owner && c.src.resolve(claim.owner) != c.src.resolve(owner) {
-			return f.at(claim.line).errorf("this Tor is managed by %s, not by %s; use that configuration or, if it has moved, put the new path in this line", claim.owner, owner)
+			return f.at(claim.line).errorf("this Tor is managed by %s, not by %s; use that configuration or, if it has moved, put the new path in this line; for another Tor, give its instance", claim.owner, owner)
 		}
 	}
 	return nil

@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"syscall"
 	"testing"
@@ -24,7 +25,9 @@ func TestPlanThenApplyThenNothing(t *testing.T) {
 	s.expect(strings.Contains(actions, "install the key") && strings.HasSuffix(actions, "reload Tor"), "plan hides what follows the search: %s", actions)
 	s.expect(s.untouched(3, "status").Services[0].Level == "missing", "a service without a key is not missing")
 
-	address := s.apply()
+	applied := s.run(0, "apply")
+	s.expect(slices.Equal(applied.Actions, plan.Actions) && slices.Equal(applied.Services[0].Actions, plan.Services[0].Actions), "planned %+v, did %+v", plan, applied)
+	address := applied.Services[0].Address
 	s.serves("blog", address)
 	s.expect(strings.HasPrefix(address, "bl") && s.tor.Reloads() == 1, "%s after %d reloads", address, s.tor.Reloads())
 	s.expect(strings.HasPrefix(s.read(s.tor.Torrc), own), "the operator's lines changed")
