@@ -104,6 +104,9 @@ func (j *job) activate(ctx context.Context, p *plan) error {
 			}
 		}
 	}
+	if !j.concernsTor(p) {
+		return nil
+	}
 	p.signalled = true
 	load := j.tor.Reload
 	if !p.tor.Running || p.sandboxed() {

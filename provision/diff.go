@@ -99,10 +99,14 @@ func (j *job) planTor(p *plan) {
 		p.actions = append(p.actions, "make "+path+" readable to Tor")
 	}
 	p.activate = len(p.actions) > 0 || p.due.exists || slices.ContainsFunc(p.services, func(s *servicePlan) bool { return s.reload })
-	if p.activate {
+	if p.activate && j.concernsTor(p) {
 		p.actions = append(p.actions, p.loadAction())
 	}
 }
+
+// concernsTor is false for a Tor that gets its control port with a first service, while there is none.
+// Nothing could confirm a reload, and a private Tor would start with no settings at all.
+func (j *job) concernsTor(p *plan) bool { return p.tor.Answers || j.portDue(p.patch.After) }
 
 func (p *plan) loadAction() string {
 	switch {

@@ -98,3 +98,20 @@ func TestOptionsOverrideNothingThatAPrivateTorIsGiven(t *testing.T) {
 		s.want(blog).run(2, "check", name)
 	}
 }
+
+// A torrc without our block would give a Tor that dials out, whatever 'offline:' says.
+func TestPrivateTorNeverStartsWithoutItsSettings(t *testing.T) {
+	t.Parallel()
+	s := siteWith(t, "manager: private, offline: true")
+	namespace := tortest.NewNamespace(t)
+	s.command = func(name string, args ...string) *exec.Cmd {
+		return namespace.Command("env", append([]string{"HOME=" + s.dir, name}, args...)...)
+	}
+	s.must(os.MkdirAll(filepath.Join(s.dir, "state/tor"), 0o700))
+	for _, file := range []string{"state/tor/torrc", "state/reload-due"} { // as a first apply leaves them when it is rolled back
+		s.write(filepath.Join(s.dir, file), "")
+	}
+	s.want(blog).apply()
+	_, err := os.Stat(filepath.Join(s.dir, ".tor"))
+	s.expect(os.IsNotExist(err), "Tor ran with its built-in settings")
+}

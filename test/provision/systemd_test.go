@@ -73,7 +73,8 @@ ReadWriteDirectories=/var/lib/tor
 		systemctl daemon-reload; systemctl restart tor; echo "$1" > /etc/tor/torrc`, fatalOnReload)
 	b.want(blog).run(1, "apply", "Tor is running with its old services")
 	pid := b.pid("tor")
-	b.apply()
+	b.want("{name: blog, state: absent}").run(0, "apply") // no service, so no socket that could confirm a reload
+	b.want(blog).apply()
 	b.expect(pid != "0" && b.pid("tor") == pid, "adding the control socket restarted Tor")
 	b.host.Shell(t, `test $(stat -c %U /var/lib/tor/blog) = toranon; grep ^ControlSocket /etc/tor/torrc`)
 	b.want(blog, shop).apply()
