@@ -51,7 +51,7 @@ func (j *job) glance(ctx context.Context, s *servicePlan, wanted Level) (finding
 	}
 	found, err := j.assess(ctx, s, wanted)
 	if err != nil && ctx.Err() != nil && (wanted == Published || found.unknown) {
-		return outOfTime, nil //nolint:nilerr // as above
+		return outOfTime, nil
 	}
 	return found, err
 }

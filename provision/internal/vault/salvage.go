@@ -36,7 +36,7 @@ func (v Vault) Salvage(name string, fits func(onion.Address) bool) (bool, error)
 func (v Vault) storeFrom(name, dir string, fits func(onion.Address) bool) (bool, error) {
 	key, err := keydir.Load(dir)
 	if err != nil {
-		return false, nil //nolint:nilerr // the crash came before the key was whole
+		return false, nil // the crash came before the key was whole
 	}
 	defer key.Wipe()
 	private, err := IsPrivate(dir)
