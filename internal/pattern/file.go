@@ -2,6 +2,7 @@ package pattern
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -23,6 +24,7 @@ const (
 func ReadList(r io.Reader, name string) ([]string, error) {
 	limited := &io.LimitedReader{R: r, N: maxFileSize + 1}
 	lines := bufio.NewScanner(transform.NewReader(limited, unicode.BOMOverride(unicode.UTF8.NewDecoder())))
+	lines.Split(scanLines)
 	var list []string
 	var faults []error
 	line := 1
@@ -56,4 +58,12 @@ func ReadList(r io.Reader, name string) ([]string, error) {
 		return nil, fmt.Errorf("%s holds no prefix", name)
 	}
 	return list, nil
+}
+
+// scanLines is bufio.ScanLines for which a lone CR ends a line too.
+func scanLines(data []byte, atEOF bool) (advance int, line []byte, err error) {
+	if end := bytes.IndexAny(data, "\r\n"); end >= 0 && data[end] == '\r' && end+1 < len(data) && data[end+1] != '\n' {
+		return end + 1, data[:end], nil
+	}
+	return bufio.ScanLines(data, atEOF)
 }
