@@ -5,16 +5,12 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"regexp"
-	"strconv"
 	"strings"
 	"unicode"
 
 	"go.yaml.in/yaml/v3"
 	encoding "golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
-
-	"github.com/onionctl/onionctl/internal/redact"
 )
 
 // maxNodes bounds the work that aliases can multiply.
@@ -87,41 +83,4 @@ func expandedSize(node *yaml.Node, anchored map[*yaml.Node]int) int {
 		anchored[node] = size
 	}
 	return size
-}
-
-var yamlError = regexp.MustCompile(`(?s)^(?:yaml: )?(?:line (\d+): )?(.*)$`)
-
-func splitYAMLError(err error) (line int, problem string) {
-	parts := yamlError.FindStringSubmatch(err.Error())
-	line, _ = strconv.Atoi(parts[1]) // 0 where the parser names no line
-	return line, redact.Keys(parts[2])
-}
-
-const quoteAdvice = `quote a pattern, as in prefix: "[a-f]?log"`
-
-// syntaxAdvice lists the usual causes of a syntax error, by the look of the line.
-var syntaxAdvice = []struct {
-	line   *regexp.Regexp
-	advice string
-}{
-	{regexp.MustCompile(`^ *\t`), "indent with spaces, not tabs"},
-	{regexp.MustCompile(`^[^#]*\x{a0}`), "replace the no-break spaces with plain ones"},
-	{regexp.MustCompile(`^[^#"']*\[[0-9a-fA-F]*:[0-9a-fA-F]*:[0-9a-fA-F:]*\]`), `quote a port with an IPv6 address, as in "80:[::1]:8080"`},
-	{regexp.MustCompile(`^[^#]*prefix: *(\[([^#"']|"[^"]*"|'[^']*')*[\[?]|\[[^\]#"']*\][^\s,}]|[?*])`), quoteAdvice},
-	{regexp.MustCompile(`^ *- +\[[^\]#"']*\]\S`), quoteAdvice},
-}
-
-func (r *reader) syntaxError(err error, text string) {
-	line, problem := splitYAMLError(err)
-	// The parser names the line where the enclosing list or mapping starts, or one beside it.
-	lines := strings.Split(text, "\n")
-	for i := max(line-2, 0); i < len(lines); i++ {
-		for _, cause := range syntaxAdvice {
-			if cause.line.MatchString(lines[i]) {
-				r.at(i+1, fmt.Sprintf("bad YAML (%s); %s", problem, cause.advice))
-				return
-			}
-		}
-	}
-	r.at(max(line, 1), fmt.Sprintf("bad YAML near this line or below it (%s); check indents, brackets and quotes", problem))
 }
