@@ -19,10 +19,11 @@ func applyCommand(out *output) *cobra.Command {
 		Short: "Make this host run the configuration's services",
 		Long: "Find the missing keys, install them, patch torrc, have Tor load it, and wait for Tor's\n" +
 			"confirmation. If Tor does not take the change, it is rolled back. No key is ever deleted.",
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	load := addConfigFlags(cmd)
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
+		surviveClosedPipes() // a line of the log must not end the program between a change and its rollback
 		cfg, err := load()
 		if err != nil {
 			return err
@@ -31,28 +32,10 @@ func applyCommand(out *output) *cobra.Command {
 		if report != nil {
 			out.result(report, func(w io.Writer) { out.printApplied(w, report, err == nil) })
 		}
-		return err
-	}
-	return cmd
-}
-
-func runCommand(out *output) *cobra.Command {
-	cmd := &cobra.Command{
-		Use:   "run",
-		Short: "Apply, and keep a private Tor running in the foreground",
-		Long: "Apply a configuration with 'manager: private', and keep its Tor running until interrupted.\n" +
-			"Meanwhile apply and status work on that Tor.",
-		Args: cobra.NoArgs,
-	}
-	load := addConfigFlags(cmd)
-	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
-		cfg, err := load()
-		if err != nil {
-			return err
+		if err == nil && report.Changed && cfg.Tor.Manager == config.Private {
+			out.log.Info(privateTorHint(cfg))
 		}
-		return provision.Run(cmd.Context(), cfg, applyOptions(out, load), func(report *provision.Report) {
-			out.result(report, func(w io.Writer) { out.printApplied(w, report, false) })
-		})
+		return err
 	}
 	return cmd
 }
@@ -62,4 +45,8 @@ func applyOptions(out *output, load func() (*config.Config, error)) provision.Op
 		out.progress(p)
 		systemd.NotifyStatus(p.String())
 	}}
+}
+
+func privateTorHint(cfg *config.Config) string {
+	return "a private Tor keeps running only under 'onionctl run -c " + cfg.Path + "'"
 }

@@ -23,7 +23,7 @@ func backupCommand(out *output) *cobra.Command {
 		Long: "Write the vault's keys, retired ones included, as one age file. 'onionctl restore' reads it,\n" +
 			"and so does 'age -d | tar x'.",
 		Example: "  onionctl backup -R recipients.txt -o onions.age\n  onionctl backup --passphrase -o onions.age",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	load := addVaultFlags(cmd)
 	path := cmd.Flags().StringP("output", "o", "-", "write to this new `FILE`; - is standard output")

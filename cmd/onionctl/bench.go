@@ -26,10 +26,10 @@ func benchCommand(out *output) *cobra.Command {
 	options := addEngineFlags(cmd, out)
 	addWorkerFlags(cmd, options)
 	duration := cmd.Flags().Duration("duration", 10*time.Second, "how long to search")
-	file := cmd.Flags().StringP("file", "f", "", "read prefixes from this `FILE`, one a line; - is standard input")
+	readPatterns := addPatternFlag(cmd)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		patterns, err := withPatternFile(cmd.Context(), args, *file)
+		patterns, err := readPatterns(args)
 		if err != nil {
 			return err
 		}

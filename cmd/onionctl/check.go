@@ -17,7 +17,7 @@ func checkCommand(out *output) *cobra.Command {
 		Short: "Check the configuration, without looking at Tor",
 		Long: "Read the configuration and list every error in it. With --json, print it as it is understood,\n" +
 			"with the environment and the flags laid over it.",
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
 	load := addConfigFlags(cmd)
 	configfile.AddDraftFlag(cmd.Flags())

@@ -47,7 +47,7 @@ func clientNewCommand(out *output) *cobra.Command {
 			"NAME.auth_private file. The second is a secret, of which onionctl keeps no copy. This needs no Tor\n" +
 			"and no configuration, so it can run on the client.",
 		Example: "  onionctl client new laptop --address \"$address\" -o laptop.auth_private",
-		Args:    cobra.ExactArgs(1),
+		Args:    needs("one client", cobra.ExactArgs(1)),
 	}
 	addressText := cmd.Flags().String("address", "", "the service's `ADDRESS`; without it, the client's line has a placeholder")
 	path := cmd.Flags().StringP("output", "o", "", "write the client's line to this new `FILE` and do not print it")

@@ -15,6 +15,13 @@ import (
 
 const defaultConfigPath = "/etc/onionctl/onionctl.yaml"
 
+// The flags that override the file, by what they bear on. A command offers only those that it heeds.
+var (
+	vaultFlags    = []string{"state-dir", "instance"}
+	levelFlags    = []string{"validate", "validate-timeout"}
+	hardwareFlags = []string{"engine", "threads", "devices", "gpu-memory", "worker"}
+)
+
 // addConfigFlags adds -c and the flags that override the file's settings, all unless some are named.
 // The function that it returns reads the configuration once the flags are parsed; its errors carry exit.Usage.
 func addConfigFlags(cmd *cobra.Command, only ...string) (load func() (*config.Config, error)) {
@@ -27,7 +34,7 @@ func addConfigFlags(cmd *cobra.Command, only ...string) (load func() (*config.Co
 // addVaultFlags is addConfigFlags for a command that needs the vault alone. With --state-dir and
 // no -c it reads no file, since a new host may have none and a broken one must not stop a backup.
 func addVaultFlags(cmd *cobra.Command) (load func() (*config.Config, error)) {
-	loadFile := addConfigFlags(cmd, "state-dir", "instance")
+	loadFile := addConfigFlags(cmd, vaultFlags...)
 	return func() (*config.Config, error) {
 		stateDir := cmd.Flag("state-dir").Value.String()
 		if stateDir == "" || cmd.Flag("config").Changed {

@@ -1,12 +1,8 @@
 package main
 
 import (
-	"context"
-
 	"github.com/spf13/cobra"
 
-	"github.com/onionctl/onionctl/internal/exit"
-	"github.com/onionctl/onionctl/internal/pattern"
 	"github.com/onionctl/onionctl/internal/size"
 	"github.com/onionctl/onionctl/search"
 )
@@ -32,26 +28,6 @@ func addWorkerFlags(cmd *cobra.Command, options *search.Options) {
 	flags.DurationVar(&options.WorkerWait, "worker-wait", 0, "how long a worker may take to start while nothing else searches (default 2m)")
 }
 
-// progress shows where a search stands.
-func (o *output) progress(p search.Progress) {
-	if p.Done {
-		o.console.EndStatus()
-		o.log.Info(p.String())
-		return
-	}
-	o.console.Status(p.String())
-}
-
-// withPatternFile returns the patterns of the command line and those of the file, if one is named.
-func withPatternFile(ctx context.Context, patterns []string, path string) ([]string, error) {
-	if path == "" {
-		return patterns, nil
-	}
-	file, err := openInput(ctx, path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	listed, err := pattern.ReadList(file, path)
-	return append(patterns, listed...), exit.With(exit.Usage, err)
+func addTimeoutFlag(cmd *cobra.Command, options *search.Options) {
+	cmd.Flags().DurationVar(&options.Timeout, "timeout", 0, "give up after this long, as in 90m, with exit status 75")
 }

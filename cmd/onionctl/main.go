@@ -2,11 +2,8 @@
 package main
 
 import (
-	"context"
 	"fmt"
 	"os"
-	"os/signal"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -17,7 +14,7 @@ import (
 func main() { os.Exit(int(run())) }
 
 func run() exit.Code {
-	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt, syscall.SIGTERM, syscall.SIGHUP)
+	ctx, stop := untilSignalled()
 	defer stop()
 	out := newOutput(os.Stdout, os.Stderr)
 	if err := secret.ForbidCoreDumps(); err != nil {

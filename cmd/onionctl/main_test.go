@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"fmt"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -28,6 +29,13 @@ func TestScripts(t *testing.T) {
 			env.Setenv("STANDIN", standInDriver)
 			env.Setenv("CUDA_VISIBLE_DEVICES", "") // the same output on a machine with a GPU
 			return nil
+		},
+		Condition: func(name string) (bool, error) {
+			if name != "configured" {
+				return false, fmt.Errorf("unknown condition %q", name)
+			}
+			_, err := os.Stat("/etc/onionctl/onionctl.yaml")
+			return err == nil, nil
 		},
 		Cmds: map[string]func(*testscript.TestScript, bool, []string){
 			"exits":   exits,

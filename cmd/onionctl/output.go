@@ -10,6 +10,7 @@ import (
 
 	"github.com/onionctl/onionctl/internal/console"
 	"github.com/onionctl/onionctl/internal/exit"
+	"github.com/onionctl/onionctl/search"
 )
 
 // output sends results to stdout, as text or as one JSON object, and all else to stderr.
@@ -87,4 +88,14 @@ func (o *output) printJSON(failure error) error {
 // wantsJSON looks for the flag in a command line that could not be parsed.
 func wantsJSON(args []string) bool {
 	return slices.Contains(args, "--json") || slices.Contains(args, "--json=true")
+}
+
+// progress shows where a search stands.
+func (o *output) progress(p search.Progress) {
+	if p.Done {
+		o.console.EndStatus()
+		o.log.Info(p.String())
+		return
+	}
+	o.console.Status(p.String())
 }

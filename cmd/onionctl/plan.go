@@ -5,6 +5,7 @@ package main
 import (
 	"errors"
 	"io"
+	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -18,9 +19,9 @@ func planCommand(out *output) *cobra.Command {
 		Use:   "plan",
 		Short: "Show what apply would do, and write nothing",
 		Long:  "Show each action that apply would take, the diff of torrc, and the expected search time.",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 	}
-	load := addConfigFlags(cmd)
+	load := addConfigFlags(cmd, slices.Concat(vaultFlags, hardwareFlags, []string{"validate"})...)
 	configfile.AddDraftFlag(cmd.Flags())
 	check := cmd.Flags().Bool("check", false, "exit with status 3 if changes are pending")
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {

@@ -23,7 +23,7 @@ func proveCommand(out *output) *cobra.Command {
 		Long: "Sign the text on standard input with the key of a service or of a key folder, and print the\n" +
 			"signature. With --verify, check one from the address alone, and exit 1 if it is bad.",
 		Example: "  onionctl prove blog < message > message.sig\n  onionctl prove --verify ADDRESS --signature message.sig < message",
-		Args:    cobra.MaximumNArgs(1),
+		Args:    needs("at most one service, and give the text on standard input", cobra.MaximumNArgs(1)),
 	}
 	serviceKeyDir := addServiceKeyFlags(cmd)
 	keyDir := cmd.Flags().String("key", "", "sign with the key in this `DIR`")

@@ -15,9 +15,9 @@ func redeemCommand(out *output) *cobra.Command {
 		Long: "Read a worker's output from FILE (- is standard input), write the ticket's key to DIR/ADDRESS.onion/\n" +
 			"and print its address. A ticket yields one key: the same result gives it again, and another is refused.",
 		Example: "  onionctl redeem result.json -o keys\n  cat slurm-*.out | onionctl redeem - -o keys",
-		Args:    cobra.ExactArgs(1),
+		Args:    needs("one file with a worker's output", cobra.ExactArgs(1)),
 	}
-	stateDir := addStateDirFlag(cmd)
+	stateDir := addStateDirFlags(cmd)
 	parent := cmd.Flags().StringP("output", "o", ".", "write the key folder in this `DIR`")
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {

@@ -3,9 +3,9 @@
 package main
 
 import (
+	"bufio"
 	"fmt"
 	"io"
-	"os"
 
 	"filippo.io/age"
 	"github.com/spf13/cobra"
@@ -22,28 +22,27 @@ func restoreCommand(out *output) *cobra.Command {
 		Long: "Add the keys of a backup to the vault, overwriting nothing; the next apply installs them.\n" +
 			"Without -i or --passphrase-file it asks for the passphrase. FILE may be - for standard input.",
 		Example: "  onionctl restore -i identity.txt onions.age && onionctl apply",
-		Args:    cobra.ExactArgs(1),
+		Args:    needs("one backup file", cobra.ExactArgs(1)),
 	}
 	load := addVaultFlags(cmd)
 	identities := addIdentityFlags(cmd)
 
-	cmd.RunE = func(_ *cobra.Command, args []string) error {
+	cmd.RunE = func(cmd *cobra.Command, args []string) error {
 		cfg, err := load()
 		if err != nil {
 			return err
 		}
-		file := os.Stdin
-		if args[0] != "-" {
-			if file, err = os.Open(args[0]); err != nil {
-				return exit.With(exit.Usage, err)
-			}
-			defer file.Close()
+		file, err := openInput(cmd.Context(), args[0])
+		if err != nil {
+			return err
 		}
-		with, err := identities()
+		defer file.Close()
+		backup := bufio.NewReader(file)
+		with, err := identities(backup)
 		if err != nil {
 			return exit.With(exit.Usage, err)
 		}
-		keys, err := provision.Restore(cfg, file, with...)
+		keys, err := provision.Restore(cfg, backup, with...)
 		printRestored(out, keys)
 		return err
 	}
@@ -51,15 +50,15 @@ func restoreCommand(out *output) *cobra.Command {
 }
 
 // addIdentityFlags adds the flags that open a backup.
-func addIdentityFlags(cmd *cobra.Command) func() ([]age.Identity, error) {
+func addIdentityFlags(cmd *cobra.Command) func(backup *bufio.Reader) ([]age.Identity, error) {
 	files := cmd.Flags().StringArrayP("identity", "i", nil, "decrypt with the age identities in this `FILE`; repeatable")
 	passphraseFile := cmd.Flags().String("passphrase-file", "", "decrypt with the passphrase on the first line of this `FILE`")
 	cmd.MarkFlagsMutuallyExclusive("identity", "passphrase-file")
-	return func() ([]age.Identity, error) {
+	return func(backup *bufio.Reader) ([]age.Identity, error) {
 		if len(*files) > 0 {
 			return agekeys.Identities(*files)
 		}
-		identity, err := agekeys.PassphraseIdentity(cmd.Context(), *passphraseFile)
+		identity, err := agekeys.PassphraseIdentity(cmd.Context(), *passphraseFile, backup)
 		return []age.Identity{identity}, err
 	}
 }

@@ -18,9 +18,9 @@ func retireCommand(out *output) *cobra.Command {
 		Short: "Set a service's key aside, to get a new address or to settle a conflict",
 		Long: "Move a service's key among the vault's retired ones; nothing is deleted. Tor serves the old\n" +
 			"address until the next apply has a new key. With --keep, retire only one of two keys that differ.",
-		Args: cobra.ExactArgs(1),
+		Args: needs("one service", cobra.ExactArgs(1)),
 	}
-	load := addConfigFlags(cmd)
+	load := addConfigFlags(cmd, vaultFlags...)
 	keep := cmd.Flags().String("keep", "", "settle a conflict in favour of the `KEY` that is in the vault, or installed")
 	_ = cmd.RegisterFlagCompletionFunc("keep", // fails only for a missing flag
 		cobra.FixedCompletions([]string{string(provision.KeepVault), string(provision.KeepInstalled)}, cobra.ShellCompDirectiveNoFileComp))

@@ -20,16 +20,17 @@ func searchCommand(out *output) *cobra.Command {
 		Long: "Find keys whose addresses start with any of the prefixes, write each to DIR/ADDRESS.onion/\n" +
 			"and print its address. In a prefix, ? is any character and [a-f2] is a class; quote those.",
 		Example: "  onionctl search -o keys blog\n  onionctl search -n 10 -f words.txt 'shop[2-7]'",
+		Args:    needsPrefix,
 	}
 	options := addEngineFlags(cmd, out)
 	addWorkerFlags(cmd, options)
 	count := cmd.Flags().IntP("count", "n", 1, "number of keys to find, in all")
 	parent := cmd.Flags().StringP("output", "o", ".", "write the key folders in this `DIR`")
-	file := cmd.Flags().StringP("file", "f", "", "read more prefixes from this `FILE`, one a line; - is standard input")
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", 0, "give up after this long, as in 90m, with exit status 75")
+	readPatterns := addPatternFlag(cmd)
+	addTimeoutFlag(cmd, options)
 
 	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		patterns, err := withPatternFile(cmd.Context(), args, *file)
+		patterns, err := readPatterns(args)
 		if err != nil {
 			return err
 		}
@@ -37,7 +38,7 @@ func searchCommand(out *output) *cobra.Command {
 			return exit.With(exit.Usage, err)
 		}
 		if err := keydir.PrepareParent(*parent); err != nil {
-			return err
+			return fmt.Errorf("%w; name another folder with -o", err)
 		}
 		write := keyWriter(out, *parent)
 		goals := []search.Goal{{Patterns: patterns, Count: *count}}

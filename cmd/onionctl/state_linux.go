@@ -8,29 +8,31 @@ import (
 	"path/filepath"
 
 	"github.com/spf13/cobra"
-	"github.com/spf13/pflag"
 
 	"github.com/onionctl/onionctl/internal/configfile"
 	"github.com/onionctl/onionctl/internal/exit"
 )
 
-// defaultStateDir reads no configuration, since a machine that issues tickets need not have one.
-func defaultStateDir() (string, error) {
-	if dir := os.Getenv("ONIONCTL_STATE_DIR"); dir != "" {
-		return dir, nil
+// addStateDirFlags adds the flags that lead to state_dir, and returns the function that finds it.
+// A machine that only issues tickets need not have a configuration.
+func addStateDirFlags(cmd *cobra.Command) func() (string, error) {
+	load := addVaultFlags(cmd)
+	return func() (string, error) {
+		cfg, err := load()
+		if errors.Is(err, configfile.ErrMissing) && cmd.Flag("config").Value.String() == defaultConfigPath {
+			cfg, err = configfile.Defaults(cmd.Flags())
+		}
+		if err != nil {
+			return "", fmt.Errorf("%w\nwith --state-dir and no -c, no configuration is read", err)
+		}
+		return cfg.StateDir, nil
 	}
-	dir, err := configfile.DefaultStateDir()
-	if err != nil {
-		return "", errors.New("the state folder has no default, because HOME is not set to a usable path; give --state-dir")
-	}
-	return dir, nil
 }
 
 // addServiceKeyFlags adds the flags that lead to the vault, and returns the function that finds
 // a service's key folder in it.
 func addServiceKeyFlags(cmd *cobra.Command) func(name string) (string, error) {
-	load := addConfigFlags(cmd)
-	cmd.Flags().VisitAll(func(f *pflag.Flag) { f.Hidden = f.Name != "config" && f.Name != "state-dir" })
+	load := addVaultFlags(cmd)
 	return func(name string) (string, error) {
 		if err := configfile.CheckName(name); err != nil {
 			return "", exit.With(exit.Usage, fmt.Errorf("%w; for a key folder, give --key DIR", err))

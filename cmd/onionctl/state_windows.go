@@ -10,13 +10,19 @@ import (
 	"github.com/onionctl/onionctl/internal/exit"
 )
 
-// defaultStateDir is in the local profile: the roaming one is copied to other machines.
-func defaultStateDir() (string, error) {
-	local := os.Getenv("LOCALAPPDATA")
-	if local == "" {
-		return "", errors.New("LOCALAPPDATA is not set; give --state-dir")
+// addStateDirFlags defaults to the local profile: the roaming one is copied to other machines.
+func addStateDirFlags(cmd *cobra.Command) func() (string, error) {
+	dir := cmd.Flags().String("state-dir", os.Getenv("ONIONCTL_STATE_DIR"), "keep tickets in this `DIR`")
+	return func() (string, error) {
+		if *dir != "" {
+			return *dir, nil
+		}
+		local := os.Getenv("LOCALAPPDATA")
+		if local == "" {
+			return "", exit.With(exit.Usage, errors.New("LOCALAPPDATA is not set; give --state-dir"))
+		}
+		return filepath.Join(local, "onionctl"), nil
 	}
-	return filepath.Join(local, "onionctl"), nil
 }
 
 func addServiceKeyFlags(*cobra.Command) func(name string) (string, error) {

@@ -17,6 +17,7 @@ import (
 	"github.com/onionctl/onionctl/internal/durable"
 	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/provision"
+	"github.com/onionctl/onionctl/provision/config"
 )
 
 var statusFormats = []string{"table", "json", "prometheus"}
@@ -27,9 +28,9 @@ func statusCommand(out *output) *cobra.Command {
 		Short: "Show each service's address and level, with the evidence",
 		Long: "Show how far each service has got: missing, configured, loaded, published or reachable.\n" +
 			"Exit with status 3 if one is below its wanted level or in conflict.",
-		Args: cobra.NoArgs,
+		Args: noArguments,
 	}
-	load := addConfigFlags(cmd)
+	load := addConfigFlags(cmd, slices.Concat(vaultFlags, levelFlags)...)
 	format := cmd.Flags().String("format", "table", "table, json, or prometheus for node_exporter")
 	file := cmd.Flags().String("output", "", "replace this `FILE`, in one step and with mode 0644, in place of printing")
 	_ = cmd.RegisterFlagCompletionFunc("format", cobra.FixedCompletions(statusFormats, cobra.ShellCompDirectiveNoFileComp)) // fails only for a missing flag
@@ -58,7 +59,11 @@ func statusCommand(out *output) *cobra.Command {
 		case "json":
 			_ = json.NewEncoder(&text).Encode(report) // plain fields, into memory
 		default:
-			printTable(&text, report, palette(*file == "" && out.colourful()))
+			var to screen
+			if *file == "" {
+				to = out.screen()
+			}
+			printTable(&text, report, to)
 		}
 		if *file != "" {
 			if writeErr := durable.ReplacePath(filepath.Clean(*file), durable.Access{Mode: 0o644}, durable.Bytes(text.Bytes())); writeErr != nil {
@@ -67,7 +72,21 @@ func statusCommand(out *output) *cobra.Command {
 			text.Reset()
 		}
 		out.result(report, func(w io.Writer) { fmt.Fprint(w, text.String()) })
-		return err
+		return withNextStep(err, cfg, report)
 	}
 	return cmd
+}
+
+// withNextStep says what to do about a service that is below its level.
+func withNextStep(err error, cfg *config.Config, report *provision.Report) error {
+	hasActions := func(s provision.Service) bool { return len(s.Actions) > 0 }
+	switch {
+	case exit.CodeOf(err) != exit.Pending:
+		return err
+	case slices.ContainsFunc(report.Services, hasActions):
+		return fmt.Errorf("%w\n'onionctl plan' shows what 'onionctl apply' would change", err)
+	case cfg.Tor.Manager == config.Private:
+		return fmt.Errorf("%w\n%s", err, privateTorHint(cfg))
+	}
+	return err
 }

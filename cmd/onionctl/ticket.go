@@ -6,7 +6,6 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/search"
 )
 
@@ -17,12 +16,13 @@ func ticketCommand(out *output) *cobra.Command {
 		Long: "Keep a new secret in the state folder, and print a job that holds none. Any number of machines\n" +
 			"can search it with 'onionctl worker'; 'onionctl redeem' then turns a result into one key.",
 		Example: "  onionctl ticket blog > job.json\n  onionctl worker < job.json > result.json\n  onionctl redeem result.json -o keys",
+		Args:    needsPrefix,
 	}
-	stateDir := addStateDirFlag(cmd)
-	file := cmd.Flags().StringP("file", "f", "", "read more prefixes from this `FILE`, one a line; - is standard input")
+	stateDir := addStateDirFlags(cmd)
+	readPatterns := addPatternFlag(cmd)
 
-	cmd.RunE = func(cmd *cobra.Command, args []string) error {
-		patterns, err := withPatternFile(cmd.Context(), args, *file)
+	cmd.RunE = func(_ *cobra.Command, args []string) error {
+		patterns, err := readPatterns(args)
 		if err != nil {
 			return err
 		}
@@ -39,16 +39,4 @@ func ticketCommand(out *output) *cobra.Command {
 		return nil
 	}
 	return cmd
-}
-
-// addStateDirFlag adds --state-dir. The function that it returns gives the folder once the flags are parsed.
-func addStateDirFlag(cmd *cobra.Command) func() (string, error) {
-	dir := cmd.Flags().String("state-dir", "", "tickets are kept in this `DIR` (default: the default state_dir)")
-	return func() (string, error) {
-		if *dir != "" {
-			return *dir, nil
-		}
-		fallback, err := defaultStateDir()
-		return fallback, exit.With(exit.Usage, err)
-	}
 }

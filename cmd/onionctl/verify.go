@@ -11,9 +11,10 @@ import (
 
 func verifyCommand(out *output) *cobra.Command {
 	return &cobra.Command{
-		Use:   "verify DIR...",
-		Short: "Check key folders: the pair, the address, the clamping and the modes",
-		Args:  cobra.MinimumNArgs(1),
+		Use:     "verify DIR...",
+		Short:   "Check key folders: the pair, the address, the clamping and the modes",
+		Example: "  onionctl verify keys/*.onion",
+		Args:    needs("at least one key folder", cobra.MinimumNArgs(1)),
 		RunE: func(_ *cobra.Command, dirs []string) error {
 			var result struct {
 				Keys []keydir.Report `json:"keys"`

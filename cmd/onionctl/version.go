@@ -15,7 +15,7 @@ func versionCommand(out *output) *cobra.Command {
 	return &cobra.Command{
 		Use:   "version",
 		Short: "Print the version",
-		Args:  cobra.NoArgs,
+		Args:  noArguments,
 		Run: func(*cobra.Command, []string) {
 			result := struct {
 				Version  string `json:"version"`

@@ -20,11 +20,11 @@ func workerCommand(out *output) *cobra.Command {
 		Long: "Read a job of public points and prefixes on standard input, and write what is found on standard\n" +
 			"output. A live job, from --worker, ends with its input; a ticket is searched until it has a result.",
 		Example: "  onionctl search --worker 'ssh gpu1 onionctl worker' blog\n  onionctl worker < job.json > result.json",
-		Args:    cobra.NoArgs,
+		Args:    noArguments,
 	}
 	options := addEngineFlags(cmd, out)
 	cmd.Flags().Lookup("engine").Usage = "auto, cpu, or cuda (never falls back)"
-	cmd.Flags().DurationVar(&options.Timeout, "timeout", 0, "give up after this long, as in 90m, with exit status 75")
+	addTimeoutFlag(cmd, options)
 
 	cmd.RunE = func(cmd *cobra.Command, _ []string) error {
 		if term.IsTerminal(int(os.Stdin.Fd())) {
@@ -44,6 +44,6 @@ func outliveLogin(stdout *os.File) {
 		signal.Ignore(syscall.SIGHUP)
 	}
 	if info, err := stdout.Stat(); err == nil && info.Mode().IsRegular() {
-		signal.Ignore(syscall.SIGPIPE) // from standard error
+		surviveClosedPipes() // standard error may be one
 	}
 }

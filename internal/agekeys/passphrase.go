@@ -1,6 +1,7 @@
 package agekeys
 
 import (
+	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -13,6 +14,8 @@ import (
 
 // The age command uses 18, which takes 256 MiB. A hostile file must not ask for much more.
 const maxWorkFactor = 20
+
+const publicKeyHeader = "age-encryption.org/v1\n-> X25519 "
 
 // PassphraseRecipient takes the first line of a file or, without one, asks twice on the terminal.
 func PassphraseRecipient(ctx context.Context, file string) (age.Recipient, error) {
@@ -31,7 +34,11 @@ func PassphraseRecipient(ctx context.Context, file string) (age.Recipient, error
 }
 
 // PassphraseIdentity takes the first line of a file or, without one, asks on the terminal.
-func PassphraseIdentity(ctx context.Context, file string) (age.Identity, error) {
+// It looks at the backup first, so as not to ask for a passphrase that none was made with.
+func PassphraseIdentity(ctx context.Context, file string, backup *bufio.Reader) (age.Identity, error) {
+	if start, _ := backup.Peek(len(publicKeyHeader)); string(start) == publicKeyHeader { // decrypting reports a failed read
+		return nil, errors.New("this backup is encrypted to a public key, not with a passphrase; name the identity's file with -i")
+	}
 	phrase, err := passphrase(ctx, file)
 	if err != nil {
 		return nil, err

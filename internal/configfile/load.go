@@ -28,6 +28,9 @@ const (
 
 var topKeys = append([]string{"version", "services", "tor", "search"}, keysOf("")...)
 
+// ErrMissing is in the error of Load for a file that is not there.
+var ErrMissing = errors.New("does not exist")
+
 // Load reads the file at path, and lays the environment and then the flags of AddFlags over it;
 // flags may be nil. Its error lists every fault, and carries exit.Usage.
 func Load(path string, flags *pflag.FlagSet) (*config.Config, error) {
@@ -46,11 +49,17 @@ func Load(path string, flags *pflag.FlagSet) (*config.Config, error) {
 	return cfg, exit.With(exit.Usage, err)
 }
 
+// Defaults is Load for a host without a configuration: only the environment and the flags count.
+func Defaults(flags *pflag.FlagSet) (*config.Config, error) {
+	cfg, err := newReader("the default configuration", "").read([]byte("services: []"), flags)
+	return cfg, exit.With(exit.Usage, err)
+}
+
 func readFile(path string) ([]byte, fs.FileInfo, error) {
 	file, err := os.Open(path)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		return nil, nil, fmt.Errorf("%s does not exist; write it, or name another configuration with -c", path)
+		return nil, nil, fmt.Errorf("%s %w; write it, or name another configuration with -c", path, ErrMissing)
 	case errors.Is(err, fs.ErrPermission):
 		return nil, nil, fmt.Errorf("%w; run onionctl as a user who may read it", err)
 	case err != nil:

@@ -34,9 +34,9 @@ var (
 
 // settings is where a new key goes; the schema and the manual are tested against it.
 var settings = []setting{
-	{key: "state_dir", flag: "state-dir", usage: "keep the key vault in this `DIR`",
+	{key: "state_dir", flag: "state-dir", usage: "the `DIR` of the key vault and the tickets",
 		read: func(r *reader, n *yaml.Node, key string) { r.cfg.StateDir = r.path(n, key) }},
-	{key: "validate", flag: "validate", usage: "the `LEVEL` to wait for: loaded, published or reachable",
+	{key: "validate", flag: "validate", usage: "the wanted `LEVEL`: loaded, published or reachable",
 		read: func(r *reader, n *yaml.Node, key string) {
 			r.cfg.Validate = config.Level(r.choice(n, key, "loaded", "published", "reachable"))
 		}},
@@ -46,7 +46,7 @@ var settings = []setting{
 	{key: "tor.manager", read: func(r *reader, n *yaml.Node, key string) {
 		r.cfg.Tor.Manager = config.Manager(r.choice(n, key, "systemd", "control", "private"))
 	}},
-	{key: "tor.instance", flag: "instance", usage: "manage Debian's tor@`NAME`",
+	{key: "tor.instance", flag: "instance", usage: "the Tor is Debian's tor@`NAME`",
 		read: func(r *reader, n *yaml.Node, key string) {
 			r.cfg.Tor.Instance = r.matching(n, key, instanceForm, "it is the NAME of tor@NAME, letters and digits only")
 		}},

@@ -16,9 +16,6 @@ var (
 	instanceTorrc = regexp.MustCompile(`^/etc/tor/instances/([A-Za-z0-9]+)/torrc$`)
 )
 
-// DefaultStateDir returns the calling user's state_dir for the default Tor.
-func DefaultStateDir() (string, error) { return defaultStateDir(config.Tor{}, os.Geteuid()) }
-
 // defaultStateDir gives each Tor a folder of its own, or two services of one name would share a key.
 func defaultStateDir(tor config.Tor, uid int) (string, error) {
 	base := "/var/lib"

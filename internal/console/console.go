@@ -43,6 +43,15 @@ func isTerminal(file *os.File) bool {
 // Colourful reports whether text for this file may be coloured: on a terminal, without NO_COLOR.
 func Colourful(file *os.File) bool { return isTerminal(file) && os.Getenv("NO_COLOR") == "" }
 
+// Width returns the columns of a terminal, or 0 for any other file.
+func Width(file *os.File) int {
+	width, _, err := term.GetSize(int(file.Fd()))
+	if err != nil {
+		return 0
+	}
+	return width
+}
+
 // Enabled hides debugging messages.
 func (c *Console) Enabled(_ context.Context, level slog.Level) bool { return level >= slog.LevelInfo }
 
@@ -92,7 +101,7 @@ func (c *Console) Status(line string) {
 	defer c.mutex.Unlock()
 	if c.terminal {
 		// A line that wraps could not be erased.
-		if width, _, err := term.GetSize(int(c.file.Fd())); err == nil && 0 < width && width <= len(line) {
+		if width := Width(c.file); 0 < width && width <= len(line) {
 			line = line[:width-1]
 		}
 		c.status = line
