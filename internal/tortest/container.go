@@ -49,9 +49,9 @@ func Boot(t testing.TB, network *Network) *Container {
 			journal, _ := c.Command("journalctl", "--lines=120", "--no-hostname").CombinedOutput() // best effort
 			t.Logf("the container's journal ends:\n%s", journal)
 		}
-		c.PowerOff(t)
+		c.powerOff(t)
 	})
-	c.PowerOn(t)
+	c.powerOn(t)
 	if network != nil {
 		c.Join(t, network)
 	}
@@ -68,8 +68,8 @@ func (c *Container) Join(t testing.TB, network *Network) {
 		systemctl start tor@default`, network.Torrc+lines("SocksPort auto"))
 }
 
-// PowerOn boots a container that is off, and waits until start-up has finished.
-func (c *Container) PowerOn(t testing.TB) {
+// powerOn boots a container that is off, and waits until start-up has finished.
+func (c *Container) powerOn(t testing.TB) {
 	t.Helper()
 	console, err := os.Create(filepath.Join(c.dir, "console"))
 	check(t, err)
@@ -103,8 +103,8 @@ func (c *Container) PowerOn(t testing.TB) {
 	})
 }
 
-// PowerOff shuts the container down in good order. Its files stay.
-func (c *Container) PowerOff(t testing.TB) {
+// powerOff shuts the container down in good order. Its files stay.
+func (c *Container) powerOff(t testing.TB) {
 	t.Helper()
 	if c.leader == "" {
 		return
@@ -124,8 +124,8 @@ func (c *Container) PowerOff(t testing.TB) {
 // Reboot powers the container off and on.
 func (c *Container) Reboot(t testing.TB) {
 	t.Helper()
-	c.PowerOff(t)
-	c.PowerOn(t)
+	c.powerOff(t)
+	c.powerOn(t)
 }
 
 // Command is exec.Command inside the container, as root and with a bare environment.
