@@ -53,7 +53,7 @@ func TestSecondInterruptKills(t *testing.T) {
 			}
 			time.Sleep(50 * time.Millisecond)
 		}
-		pipe.Close()
+		_ = pipe.Close() // lets a program that would not die end, and the test fail
 	}()
 	if err := cmd.Wait(); err == nil || err.Error() != "signal: interrupt" {
 		t.Errorf("want death by SIGINT, got %v", err)
