@@ -57,7 +57,7 @@ func countDevices() (int, error) {
 	version, err := driver.Version()
 	switch {
 	case errors.Is(err, driver.ErrMissing):
-		return 0, absence(err)
+		return 0, absence(fmt.Errorf("%w; install driver 525 or later, or choose the engine cpu", err))
 	case err != nil:
 		return 0, fmt.Errorf("the NVIDIA driver does not answer: %w", err)
 	case version < oldestCUDA:

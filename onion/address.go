@@ -38,9 +38,8 @@ func ParseAddress(text string) (Address, error) {
 
 // ID returns the 56 characters without ".onion", as Tor's control port spells an address.
 func (a Address) ID() string {
-	hash := sha3.New256()
-	hash.Write(slices.Concat([]byte(".onion checksum"), a[:], []byte{addressVersion}))
-	checksum := hash.Sum(nil)
+	//nolint:govet // x/crypto forwards this to the standard library, and vet would skip the step
+	checksum := sha3.Sum256(slices.Concat([]byte(".onion checksum"), a[:], []byte{addressVersion}))
 	return addressEncoding.EncodeToString(slices.Concat(a[:], checksum[:2], []byte{addressVersion}))
 }
 

@@ -66,7 +66,7 @@ func measure(ctx context.Context, set *pattern.Set, duration time.Duration, opti
 	} else {
 		ledger.awaitAll(crew.members)
 	}
-	if err := crew.run(running, ledger, func(context.Context) {}); err != nil {
+	if err := crew.run(running, ledger); err != nil {
 		return Measurement{}, err
 	}
 	if ctx.Err() != nil {

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"strings"
-	"sync"
 
 	"github.com/onionctl/onionctl/internal/exit"
 	"github.com/onionctl/onionctl/internal/walk"
@@ -70,15 +69,8 @@ func describeCrew(engines []walk.Engine, workers int) string {
 
 func (c *crew) close() { closeEngines(c.engines) }
 
-// run returns nil when ctx ends, or every member's error when none is left. The observer runs
-// beside the members and has ended by then.
-func (c *crew) run(ctx context.Context, ledger walk.Ledger, observer func(context.Context)) error {
-	observing, stopObserver := context.WithCancel(ctx)
-	var observers sync.WaitGroup
-	observers.Go(func() { observer(observing) })
-	defer observers.Wait()
-	defer stopObserver()
-
+// run returns nil when ctx ends, or every member's error when none is left.
+func (c *crew) run(ctx context.Context, ledger walk.Ledger) error {
 	results := make(chan error)
 	for _, m := range c.members {
 		go func() { results <- m(ctx, ledger) }()

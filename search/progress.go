@@ -1,8 +1,8 @@
 package search
 
 import (
-	"context"
 	"fmt"
+	"sync"
 	"time"
 )
 
@@ -51,43 +51,56 @@ func forecast(rate float64, found int, needs []odds) Progress {
 	return p
 }
 
-// watch returns the observer that reports a search's progress and warns of a long one.
-func watch(ledger interface{ standing() (uint64, int, []odds) }, options Options) func(context.Context) {
+// scoreboard says how many keys were tried and found, and what is still needed.
+type scoreboard interface {
+	standing() (tried uint64, found int, open []odds)
+}
+
+// watch reports a search's progress, and warns of a long one. Its stop makes the last report.
+func watch(ledger scoreboard, options Options) (stop func()) {
+	ended := make(chan struct{})
+	var reporter sync.WaitGroup
+	reporter.Go(func() { report(ledger, options, ended) })
+	return func() {
+		close(ended)
+		reporter.Wait()
+	}
+}
+
+func report(ledger scoreboard, options Options, ended <-chan struct{}) {
 	type sample struct {
 		at    time.Time
 		tried uint64
 	}
-	return func(ctx context.Context) {
-		began := time.Now()
-		samples := []sample{{at: began}}
-		ticker := time.NewTicker(progressInterval)
-		defer ticker.Stop()
-		judged := false
-		for done := false; !done; {
-			select {
-			case <-ticker.C:
-			case <-ctx.Done():
-				done = true
-			}
-			tried, found, needs := ledger.standing()
-			now, oldest := time.Now(), samples[0]
-			if tried == 0 {
-				samples[0].at = now.Add(-progressInterval) // start-up is no part of the rate
-				continue
-			}
-			samples = append(samples[max(0, len(samples)-rateWindow):], sample{now, tried})
-			if tried == oldest.tried {
-				continue
-			}
-			p := forecast(float64(tried-oldest.tried)/now.Sub(oldest.at).Seconds(), found, needs)
-			p.Elapsed, p.Done = now.Sub(began), done
-			if !judged && (len(options.Workers) == 0 || p.Elapsed > workerGrace || done) {
-				judged = true
-				warnIfLong(p, options)
-			}
-			if options.Progress != nil {
-				options.Progress(p)
-			}
+	began := time.Now()
+	samples := []sample{{at: began}}
+	ticker := time.NewTicker(progressInterval)
+	defer ticker.Stop()
+	judged := false
+	for done := false; !done; {
+		select {
+		case <-ticker.C:
+		case <-ended:
+			done = true
+		}
+		tried, found, needs := ledger.standing()
+		now, oldest := time.Now(), samples[0]
+		if tried == 0 {
+			samples[0].at = now.Add(-progressInterval) // start-up is no part of the rate
+			continue
+		}
+		samples = append(samples[max(0, len(samples)-rateWindow):], sample{now, tried})
+		if tried == oldest.tried {
+			continue
+		}
+		p := forecast(float64(tried-oldest.tried)/now.Sub(oldest.at).Seconds(), found, needs)
+		p.Elapsed, p.Done = now.Sub(began), done
+		if !judged && (len(options.Workers) == 0 || p.Elapsed > workerGrace || done) {
+			judged = true
+			warnIfLong(p, options)
+		}
+		if options.Progress != nil {
+			options.Progress(p)
 		}
 	}
 }

@@ -47,10 +47,12 @@ func Find(ctx context.Context, goals []Goal, options Options, save func(goal int
 	searching, stop := context.WithCancel(ctx)
 	defer stop()
 	book := newKeyLedger(wants, stop)
+	// The watch outlasts the crew, so that its last report follows the last key.
+	defer watch(book, options)()
 	crewErr := make(chan error, 1)
 	go func() {
 		defer close(book.found)
-		crewErr <- crew.run(searching, book, watch(book, options))
+		crewErr <- crew.run(searching, book)
 	}()
 
 	began := time.Now()

@@ -41,10 +41,11 @@ func Serve(ctx context.Context, in io.Reader, out io.Writer, options Options) er
 
 	local := remote.Crew{Name: crew.name, Run: func(ctx context.Context, ledger walk.Ledger) error {
 		if !job.IsTicket() {
-			return crew.run(ctx, ledger, func(context.Context) {})
+			return crew.run(ctx, ledger)
 		}
 		tally := &ticketTally{Ledger: ledger, job: job}
-		return crew.run(ctx, tally, watch(tally, options))
+		defer watch(tally, options)()
+		return crew.run(ctx, tally)
 	}}
 	for _, engine := range crew.engines {
 		local.Leases += 2 * engine.Shape().Starts // the batch that runs, and the next

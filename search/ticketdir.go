@@ -78,7 +78,7 @@ func openTicket(stateDir string, point remote.Point) (*ticket, error) {
 	parent := filepath.Join(stateDir, ticketsDir)
 	dir, err := os.OpenRoot(filepath.Join(parent, ticketID(point)))
 	if errors.Is(err, fs.ErrNotExist) {
-		return nil, fmt.Errorf("it is not in %s; redeem it on the host that issued it, as the same user and with the same --state-dir", parent)
+		return nil, fmt.Errorf("it is not in %s; redeem it on the host that issued it, as the same user and with the same -c, --instance or --state-dir", parent)
 	} else if err != nil {
 		return nil, err
 	}

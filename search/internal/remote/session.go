@@ -148,7 +148,8 @@ func (s *session) timeOut() error {
 	case !s.greeted.IsZero():
 		return fmt.Errorf("made no progress for %s", s.team.timing.silence)
 	case s.team.Searching.Load() == 0:
-		return hopelessError{fmt.Errorf("did not start within %s (for a long queue, use a ticket, or search with --worker-wait)", wait)}
+		return hopelessError{fmt.Errorf("did not start within %s: see that the command runs 'onionctl worker'; "+
+			"for a long queue, use a ticket, or search with --worker-wait", wait)}
 	default:
 		if !s.overdue {
 			s.team.log.Warn(fmt.Sprintf("%s has not started after %s; it may join for as long as others search", s.name, wait))
