@@ -6,11 +6,13 @@ package provision_test
 import (
 	"bytes"
 	"encoding/json"
+	"flag"
 	"fmt"
 	"io/fs"
 	"os"
 	"os/exec"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"syscall"
 	"testing"
@@ -27,6 +29,12 @@ const (
 	blog       = "{name: blog, ports: [80]}"
 	shop       = "{name: shop, ports: [80]}"
 )
+
+// The tests mostly wait for Tor, so more run at once than there are cores on a small machine.
+func TestMain(m *testing.M) {
+	_ = flag.Set("test.parallel", fmt.Sprint(max(5, runtime.GOMAXPROCS(0)))) // the command line overrides it
+	m.Run()
+}
 
 // site is a configuration with the Tor that it manages.
 type site struct {
