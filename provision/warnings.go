@@ -30,6 +30,11 @@ func (j *job) warnOf(p *plan) {
 			j.warn(s.Name + ": " + warning)
 		}
 	}
+	for _, n := range p.foreign {
+		if n.folder.Address == nil && n.folder.Blocked != nil {
+			j.warn(fmt.Sprintf("%s: make sure that this service shares no key with ours; its own was not read: %v", n.Pos, n.folder.Blocked))
+		}
+	}
 	j.warnOfRename(p)
 	j.warnOfStrays(p)
 }

@@ -89,6 +89,12 @@ func TestLinksLeadNowhere(t *testing.T) {
 	s.want("{name: a, ports: [80], dir: home}").untouched(1, "apply", "other files")
 	s.want("{name: a, ports: [80], dir: bait/a}").untouched(1, "apply", "may not enter")
 	s.want(blog).untouched(2, "apply --state-dir "+s.path("vault"), "belongs to Tor's user")
+
+	s.shell(`rm -rf blog; cp -r $SITE/bait real; chown -R debian-tor real; ln -s real theirs
+		printf 'HiddenServiceDir %s/theirs/\nHiddenServicePort 22\n' $PWD >> $TORRC`)
+	s.untouched(0, "plan", "shares no key with ours")
+	s.shell(`mv control_auth_cookie $SITE/cookie; ln -s $SITE/cookie control_auth_cookie`)
+	s.untouched(1, "apply", "follows no link")
 }
 
 func TestFaultsOutsideTheBlockAreRefused(t *testing.T) {

@@ -5,10 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"net/textproto"
-	"os"
 	"slices"
 
 	bine "github.com/cretz/bine/control"
+
+	"github.com/onionctl/onionctl/provision/internal/safepath"
 )
 
 const cookieSize = 32
@@ -69,18 +70,17 @@ func chooseMethod(offered []string, cookieFile string, havePassword bool) (strin
 	return "", fmt.Errorf("no safe method among %q; set CookieAuthentication 1 in torrc", offered)
 }
 
-// checkCookie keeps bine from reading a pipe or a device that the peer names.
+// checkCookie keeps bine from reading a pipe, a device or a planted link that the peer names.
 func checkCookie(path string) error {
-	info, err := os.Stat(path)
-	if err != nil {
+	file, info, err := safepath.Open(path)
+	if errors.Is(err, safepath.ErrLink) {
+		return fmt.Errorf("not a cookie: %w", err)
+	} else if err != nil {
 		return err
 	}
-	if !info.Mode().IsRegular() || info.Size() != cookieSize {
+	defer file.Close()
+	if info.Size() != cookieSize {
 		return fmt.Errorf("%s is not a cookie of %d bytes", path, cookieSize)
 	}
-	file, err := os.Open(path)
-	if err != nil {
-		return err
-	}
-	return file.Close()
+	return nil
 }
