@@ -30,6 +30,9 @@ func Verify(dir string) Report {
 		}
 	}
 	key, err := Load(filepath.Join(dir, onion.SecretKeyFile))
+	if errors.Is(err, fs.ErrNotExist) {
+		err = fmt.Errorf("%w; name each key's own folder, as in keys/*.onion", err)
+	}
 	if err != nil {
 		note(err)
 		return report
