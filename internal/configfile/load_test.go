@@ -227,6 +227,7 @@ func TestDefaultStateDir(t *testing.T) {
 		equal(t, "XDG_STATE_HOME="+xdg, got, want)
 	}
 	t.Setenv("HOME", "")
+	t.Setenv("XDG_STATE_HOME", "")
 	_, err := defaultStateDir(config.Tor{}, 1000)
 	refused(t, err, "set state_dir")
 }
