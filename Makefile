@@ -9,7 +9,7 @@ GOLANGCI_LINT = $(TOOLS)/golangci-lint-v2.15.0/golangci-lint
 TEST_PACKAGES = tor iproute2 g++ age python3 git
 LINT_PACKAGES = shellcheck
 
-.PHONY: build build-windows run test test-packages unit-test lint lint-packages
+.PHONY: build build-windows run test test-packages go-test lint lint-packages
 
 build:
 	$(GO_BUILD) -o bin/onionctl ./cmd/onionctl
@@ -24,13 +24,14 @@ WINDOWS_PACKAGES = --tests=false ./cmd/onionctl ./cuda/... ./search/... ./intern
 build-windows:
 	GOOS=windows GOARCH=amd64 $(GO_BUILD) -o bin/onionctl.exe ./cmd/onionctl
 
-test: unit-test build-windows
+test: go-test build-windows
 
 test-packages:
 	scripts/apt-install.sh $(TEST_PACKAGES)
 
-unit-test: test-packages
-	go test -timeout 25m ./...
+# Go's cache cannot see what the end-to-end tests build and start.
+go-test: test-packages
+	go test -count 1 -timeout 25m ./...
 
 lint: lint-packages $(GOLANGCI_LINT)
 	go vet ./...
