@@ -20,14 +20,11 @@ type SecretKey struct {
 
 // GenerateKey returns a random key.
 func GenerateKey() *SecretKey {
-	scalar := secret.New()
-	defer scalar.Wipe()
 	for {
-		s := scalar.Bytes()[:32]
-		_, _ = rand.Read(s) // never fails
-		s[0] &= 0xf8
-		s[31] = s[31]&0x3f | 0x40
-		if key, err := NewSecretKey(s); err == nil {
+		scalar := secret.NewScalar()
+		key, err := NewSecretKey(scalar.Bytes()[:32])
+		scalar.Wipe()
+		if err == nil {
 			return key
 		}
 	}

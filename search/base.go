@@ -1,7 +1,6 @@
 package search
 
 import (
-	"crypto/rand"
 	"errors"
 	"math/big"
 	"slices"
@@ -20,11 +19,7 @@ type secretBase struct {
 }
 
 func newSecretBase() *secretBase {
-	b := &secretBase{memory: secret.New()}
-	a := b.scalar()
-	_, _ = rand.Read(a) // never fails
-	a[0] &= 0xf8
-	a[31] = a[31]&0x3f | 0x40
+	b := &secretBase{memory: secret.NewScalar()}
 	b.derivePoint()
 	return b
 }

@@ -2,7 +2,10 @@
 // locked against swapping where the system allows it, and left out of core dumps.
 package secret
 
-import "sync"
+import (
+	"crypto/rand"
+	"sync"
+)
 
 // Size is the room in one Buffer: Tor's secret key file fits.
 const Size = 96
@@ -32,6 +35,16 @@ func New() *Buffer {
 	slot := pool.free[len(pool.free)-1]
 	pool.free = pool.free[:len(pool.free)-1]
 	return &Buffer{func() *[Size]byte { return slot }}
+}
+
+// NewScalar returns a buffer whose first 32 bytes are a random Ed25519 scalar in clamped form.
+func NewScalar() *Buffer {
+	b := New()
+	scalar := b.Bytes()[:32]
+	_, _ = rand.Read(scalar) // never fails
+	scalar[0] &= 0xf8
+	scalar[31] = scalar[31]&0x3f | 0x40
+	return b
 }
 
 // Bytes returns the memory itself. It panics after Wipe, so that zeros never pass for a key.
